@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+CARGO := --manifest-path rust_core/Cargo.toml
+RUST_SOURCES := $(shell find rust_core -name target -prune -o \( -name '*.rs' -o -name Cargo.toml \) -print)
+
+export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
+
+.PHONY: install run lint test
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt $(RUST_SOURCES)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+run: install
+	@$(BIN)/mb demo
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cargo fmt $(CARGO) --all --check
+	cargo clippy $(CARGO) --workspace --all-targets -- --deny warnings
+
+test: lint
+	cargo test $(CARGO) --package mb-kernels
+	$(BIN)/pytest

@@ -1,0 +1,28 @@
+"""Functional groups and biomes from microbiome tables.
+
+Public names load on first use, so that the command line starts without torch or SciPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mb_assets.errors import InputError as InputError
+    from mb_assets.tables.table import Table as Table
+
+_MODULE_OF = {
+    "InputError": "errors",
+    "Table": "tables.table",
+}
+
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'mb_assets' has no attribute {name!r}")
+    return getattr(import_module(f"mb_assets.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

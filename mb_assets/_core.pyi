@@ -1,0 +1,1 @@
+"""Rust kernels. Call them through the functions that wrap them."""

@@ -1,0 +1,1 @@
+"""Users' files as one sparse, labelled table, and its join with metadata."""

@@ -1,0 +1,1 @@
+"""The taxonomic tree, its embedding and its clusters."""

@@ -1,0 +1,18 @@
+//! `mb_assets._core`: each function converts its arguments, releases the GIL and calls a kernel.
+
+use mb_kernels::Error;
+use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::prelude::*;
+
+/// The Python exception for a kernel's error.
+pub fn to_python(error: Error) -> PyErr {
+    match error {
+        Error::InvalidInput(message) => PyValueError::new_err(message),
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+    }
+}
+
+#[pymodule]
+fn _core(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+    Ok(())
+}
