@@ -3,5 +3,7 @@
 #![deny(missing_docs)]
 
 mod error;
+mod threads;
 
 pub use error::{Error, Result};
+pub use threads::thread_pool;
