@@ -7,12 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mb_assets.cluster_sums import sum_by_cluster as sum_by_cluster
     from mb_assets.errors import InputError as InputError
     from mb_assets.tables.table import Table as Table
 
 _MODULE_OF = {
     "InputError": "errors",
     "Table": "tables.table",
+    "sum_by_cluster": "cluster_sums",
 }
 
 __all__ = list(_MODULE_OF)

@@ -1,1 +1,14 @@
 """Rust kernels. Call them through the functions that wrap them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def sum_by_cluster(
+    data: NDArray[Any],
+    indices: NDArray[Any],
+    indptr: NDArray[Any],
+    labels: NDArray[np.int64],
+    n_clusters: int,
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], bool]: ...

@@ -1,5 +1,7 @@
 //! `mb_assets._core`: each function converts its arguments, releases the GIL and calls a kernel.
 
+mod cluster_sums;
+
 use mb_kernels::Error;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
@@ -13,6 +15,7 @@ pub fn to_python(error: Error) -> PyErr {
 }
 
 #[pymodule]
-fn _core(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(cluster_sums::sum_by_cluster, module)?)?;
     Ok(())
 }

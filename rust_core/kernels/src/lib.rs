@@ -2,6 +2,7 @@
 
 #![deny(missing_docs)]
 
+pub mod cluster_sums;
 mod error;
 mod threads;
 
