@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mb_assets.cluster_sums import sum_by_cluster as sum_by_cluster
     from mb_assets.errors import InputError as InputError
+    from mb_assets.scifi.estimator import SCiFI as SCiFI
+    from mb_assets.scifi.estimator import SCiFIClassifier as SCiFIClassifier
     from mb_assets.tables.table import Table as Table
 
 _MODULE_OF = {
     "InputError": "errors",
+    "SCiFI": "scifi.estimator",
+    "SCiFIClassifier": "scifi.estimator",
     "Table": "tables.table",
     "sum_by_cluster": "cluster_sums",
 }

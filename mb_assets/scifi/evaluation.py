@@ -1,0 +1,161 @@
+"""Honest scores: five outer folds of whole units that take no part in any choice."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+
+from mb_assets.devices import resolve_device
+from mb_assets.scifi.estimator import BaseSCiFI, group_sums
+from mb_assets.scifi.head import fit_head
+from mb_assets.scifi.problem import prepare
+from mb_assets.scifi.scores import HeldOut, score_held_out
+from mb_assets.scifi.splits import N_OUTER_FOLDS, draw_seed, outer_folds
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A model fitted on all samples, and how the same procedure does on unseen units."""
+
+    model: BaseSCiFI
+    """As `fit` gives it. Its ``member_labels_`` are the ensemble's groupings."""
+    folds: np.ndarray
+    """(samples,) The outer fold of each sample."""
+    held_out: HeldOut
+    """The reported procedure. With ``n_groups="auto"`` each fold chose its own number."""
+    covariates_alone: HeldOut | None
+    curve: dict[int, HeldOut]
+    """By number of groups. For display: choosing from it would bias the chosen score."""
+    fold_labels: np.ndarray
+    """(folds, features) The groups that the reported procedure found in each fold."""
+    labels: dict[int, np.ndarray]
+    """By number of groups, the (features,) consensus on all samples."""
+    support: dict[int, np.ndarray]
+    """By number of groups, the share of the ensemble behind each of those labels."""
+
+
+def evaluate(
+    estimator: BaseSCiFI,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    covariates: Any = None,
+    max_groups: int = 6,
+    progress: Callable[[int, int], None] | None = None,
+) -> Evaluation:
+    """Repeat the whole of `fit` without each outer fold, and then on all samples.
+
+    Parameters
+    ----------
+    estimator : SCiFI or SCiFIClassifier
+        Left as it is.
+    X, y, groups, covariates
+        As in `SCiFI.fit`.
+    max_groups : int
+        The curve covers 1 to this many groups, and the estimator's own number, as far as there
+        are features.
+    progress : callable, optional
+        Called with the numbers of fits done and to do in all.
+    """
+    model = clone(estimator)
+    samples = model._read(X, y, groups, covariates)
+    strata = np.ravel(y).astype(str) if samples.categorical else np.asarray(y, float)
+    folds = outer_folds(samples.abundances, strata, groups, model.random_state)
+    own = [] if model.n_groups == "auto" else [model.n_groups]
+    numbers = [n for n in sorted({*range(1, max_groups + 1), *own}) if n <= model.n_features_in_]
+    total = (N_OUTER_FOLDS + 1) * len(numbers)
+    counter = iter(range(1, total + 1))
+
+    def advance() -> None:
+        if progress:
+            progress(next(counter), total)
+
+    labels, support = {}, {}
+    for number, solution in zip(numbers, model._fit_samples(samples, numbers), strict=True):
+        labels[number], support[number] = solution.labels, solution.support
+        advance()
+
+    reported = np.empty(samples.targets.shape)
+    curve = {number: np.empty(samples.targets.shape) for number in numbers}
+    fold_labels = []
+    for fold in range(N_OUTER_FOLDS):
+        rows = np.flatnonzero(folds == fold)
+        unseen, fitted = samples.take(rows), copy(model)
+        solutions = fitted._fit_samples(samples.take(np.flatnonzero(folds != fold)), numbers)
+        for number, solution in zip(numbers, solutions, strict=True):
+            sums = group_sums(unseen.abundances, solution.labels)
+            curve[number][rows] = solution.head.predict(sums, unseen.covariates)
+            advance()
+        sums = group_sums(unseen.abundances, fitted.labels_)
+        reported[rows] = fitted.head_.predict(sums, unseen.covariates)
+        fold_labels.append(fitted.labels_)
+
+    alone = None
+    if model.n_covariates_:
+        nothing = [np.empty((len(folds), 0))] * N_OUTER_FOLDS
+        alone = network_on_inputs(model, nothing, y, folds, covariates=covariates)
+    return Evaluation(
+        model=model,
+        folds=folds,
+        held_out=score_like(model, y, reported, folds),
+        covariates_alone=alone,
+        curve={number: score_like(model, y, found, folds) for number, found in curve.items()},
+        fold_labels=np.array(fold_labels),
+        labels=labels,
+        support=support,
+    )
+
+
+def score_like(estimator: BaseSCiFI, y: Any, predictions: np.ndarray, folds: np.ndarray) -> HeldOut:
+    """Score any method's held-out predictions exactly as `estimator`'s are scored."""
+    return score_held_out(
+        y,
+        predictions,
+        folds,
+        categorical=is_classifier(estimator),
+        target_scaling=estimator.target_scaling,
+    )
+
+
+def network_on_inputs(
+    estimator: BaseSCiFI,
+    inputs: Sequence[np.ndarray],
+    y: Any,
+    folds: np.ndarray,
+    *,
+    covariates: Any = None,
+    are_sums: bool = True,
+) -> HeldOut:
+    """Fit and score `estimator`'s final network on inputs that another method made.
+
+    Parameters
+    ----------
+    inputs : one (samples, inputs) array for each fold
+        Values for all samples, from a reduction that was learned without that fold.
+    y, covariates
+        As in `SCiFI.fit`.
+    folds : (samples,) array of fold numbers from 0
+    are_sums : bool
+        True for sums of abundances, which are treated as SCiFI treats its own. False for signed
+        values such as principal components, which are only standardised.
+    """
+    model = clone(estimator).set_params(min_prevalence=0.0)
+    common = model._read(np.zeros((len(folds), 1)), y, None, covariates)
+    device, seed = resolve_device(model.device), draw_seed(model.random_state)
+    predictions = np.empty(common.targets.shape)
+    for fold, values in enumerate(inputs):
+        if are_sums and values.shape[1]:
+            samples = replace(common, abundances=sparse.csr_array(values, dtype=float))
+        else:
+            samples = replace(common, covariates=np.hstack([values, common.covariates]))
+        problem = prepare(samples.take(np.flatnonzero(folds != fold)), model, seed)
+        head = fit_head(problem, problem.abundances.toarray(), model, device)
+        unseen = samples.take(np.flatnonzero(folds == fold))
+        sums = group_sums(unseen.abundances, problem.column_of_feature)
+        predictions[folds == fold] = head.predict(sums, unseen.covariates)
+    return score_like(model, y, predictions, folds)

@@ -1,0 +1,117 @@
+"""The structure-function map: averaged networks on fixed group sums and covariates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from mb_assets.scifi import training
+from mb_assets.scifi.network import run_layers
+from mb_assets.scifi.problem import Problem
+from mb_assets.scifi.recipe import Recipe
+from mb_assets.scifi.scaling import Scale, fit_scale
+from mb_assets.scifi.streams import Stage, Streams
+from mb_assets.scifi.training import Trainer
+
+HEAD_SHARE = 0.5
+N_NETWORKS = 5
+_ROWS_AT_ONCE = 8192
+
+
+@dataclass(frozen=True)
+class Head:
+    """A fitted map from sums and covariates, in the user's units, to the function.
+
+    Inputs and outputs are clipped to their training range, because networks extrapolate wildly.
+    """
+
+    log_offsets: np.ndarray
+    """(groups,) Added to the sums before the logarithm. Empty when sums enter as they are."""
+    input_scale: Scale
+    input_range: np.ndarray
+    """(2, inputs) Standardised."""
+    layers: list[tuple[np.ndarray, np.ndarray]]
+    """Weights (networks, out, in) and biases (networks, out, 1)."""
+    activation: str
+    categorical: bool
+    target_scale: Scale
+    target_range: np.ndarray
+    """(2, outputs) Standardised."""
+
+    def predict(self, sums: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+        """(samples, outputs) The function, or each class's probability."""
+        raw = np.hstack([_with_logs(sums, self.log_offsets), covariates])
+        inputs = torch.from_numpy(np.clip(self.input_scale.apply(raw), *self.input_range))
+        layers = [(torch.tensor(w).double(), torch.tensor(b).double()) for w, b in self.layers]
+        parts = []
+        for rows in inputs.split(_ROWS_AT_ONCE):
+            shared = rows.T.expand(len(layers[0][0]), -1, -1)
+            outputs = run_layers(layers, self.activation, shared)[1][-1]
+            parts.append((outputs.softmax(1) if self.categorical else outputs).mean(0).T)
+        mean = torch.cat(parts).numpy()
+        if self.categorical:
+            return mean
+        return (
+            np.clip(mean, *self.target_range) * self.target_scale.spread + self.target_scale.center
+        )
+
+
+def fit_head(problem: Problem, sums: np.ndarray, recipe: Recipe, device: torch.device) -> Head:
+    """Train on all of `problem`, from its (samples, groups) sums and its covariates.
+
+    With neither, the head predicts the mean.
+    """
+    offsets = (
+        training.LOG_OFFSET * sums.mean(axis=0, dtype=float) if recipe.log_sums else np.empty(0)
+    )
+    offsets[offsets == 0] = 1
+    raw = _with_logs(sums, offsets)
+    scale = fit_scale(raw)
+    inputs = np.hstack([scale.apply(raw), problem.covariates])
+    if inputs.shape[1]:
+        everything = np.ones((N_NETWORKS, len(sums)), bool)
+        trainer = train_on_fixed(problem, scale.apply(raw), everything, recipe, device)
+        layers = [(w.cpu().numpy(), b.cpu().numpy()) for w, b in trainer.networks.layers]
+    else:
+        layers = [_constant_layer(problem)]
+
+    unit = problem.abundance_scale
+    if recipe.log_sums:
+        scale = Scale(scale.center + np.log(unit), scale.spread)
+    else:
+        scale = Scale(scale.center * unit, scale.spread * unit)
+    return Head(
+        log_offsets=offsets * unit,
+        input_scale=Scale(
+            np.concatenate([scale.center, problem.covariate_scale.center]),
+            np.concatenate([scale.spread, problem.covariate_scale.spread]),
+        ),
+        input_range=np.array([inputs.min(axis=0), inputs.max(axis=0)], float),
+        layers=layers,
+        activation=recipe.activation,
+        categorical=problem.categorical,
+        target_scale=problem.target_scale,
+        target_range=np.array([problem.targets.min(axis=0), problem.targets.max(axis=0)], float),
+    )
+
+
+def train_on_fixed(
+    problem: Problem, inputs: np.ndarray, splits: np.ndarray, recipe: Recipe, device: torch.device
+) -> Trainer:
+    """Train a network for each row of `splits` on standardised `inputs` and the covariates."""
+    streams = Streams(problem.seed, Stage.HEAD, range(len(splits)), device)
+    trainer = Trainer(problem, inputs, splits, inputs.shape[1], recipe, streams)
+    trainer.learn_function(int(np.ceil(recipe.n_steps * HEAD_SHARE)))
+    return trainer
+
+
+def _with_logs(sums: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return np.log(sums + offsets) if len(offsets) else sums
+
+
+def _constant_layer(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    n_outputs = problem.targets.shape[1]
+    bias = np.zeros(n_outputs)
+    if problem.categorical:
+        bias = np.log(np.maximum(problem.targets.mean(axis=0, dtype=float), 1e-12))
+    return np.zeros((1, n_outputs, 0)), bias.reshape(1, n_outputs, 1)

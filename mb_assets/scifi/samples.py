@@ -1,0 +1,83 @@
+"""Checked input: abundances, targets, units and covariates, row for row."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from mb_assets.errors import InputError
+
+
+@dataclass(frozen=True)
+class Samples:
+    """What a model learns from, in the user's units and order."""
+
+    abundances: sparse.csr_array
+    """(samples, features), without stored zeros."""
+    targets: np.ndarray
+    """(samples, outputs), NaN where missing. Classes are one-hot."""
+    categorical: bool
+    units: np.ndarray
+    """(samples,) Whole numbers."""
+    covariates: np.ndarray
+    """(samples, covariates), NaN where missing. May have no columns."""
+
+    def take(self, rows: np.ndarray) -> "Samples":
+        """The given rows, with their units renumbered from 0."""
+        return Samples(
+            self.abundances[rows],
+            self.targets[rows],
+            self.categorical,
+            np.unique(self.units[rows], return_inverse=True)[1],
+            self.covariates[rows],
+        )
+
+
+def as_abundances(X: Any) -> sparse.csr_array:
+    """A canonical CSR copy of a dense or sparse table of finite, non-negative numbers."""
+    table = sparse.csr_array(
+        check_array(X, accept_sparse="csr", input_name="X"), dtype=float, copy=True
+    )
+    table.sum_duplicates()
+    table.eliminate_zeros()
+    if table.data.min(initial=0) < 0:
+        raise InputError(
+            "Negative values in data passed as X. Groups are sums of abundances, so give counts, "
+            "proportions or absolute abundances, not logarithms or centred values."
+        )
+    return table
+
+
+def as_units(groups: Any, n_samples: int) -> np.ndarray:
+    """Number the units of replication from 0. Without any, each sample is its own."""
+    if groups is None:
+        return np.arange(n_samples)
+    names = np.asarray(groups)
+    if names.shape != (n_samples,):
+        raise InputError(
+            f"groups has shape {names.shape}, but X has {n_samples} samples. "
+            "Give one unit of replication for each sample."
+        )
+    if n_missing := sum(name is None or name != name for name in names.tolist()):
+        raise InputError(f"groups is missing for {n_missing} samples. Give every sample a unit.")
+    return np.unique(names.astype(str), return_inverse=True)[1]
+
+
+def as_covariates(covariates: Any, n_samples: int) -> np.ndarray:
+    """A (samples, covariates) array of floats; no columns when there are no covariates."""
+    if covariates is None:
+        return np.empty((n_samples, 0))
+    try:
+        values = np.asarray(covariates, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Covariates must be numbers ({error}). One-hot encode text.") from error
+    if values.ndim not in (1, 2) or len(values) != n_samples:
+        raise InputError(
+            f"covariates has shape {values.shape}, but X has {n_samples} samples. "
+            "Give one row for each sample."
+        )
+    if np.isinf(values).any():
+        raise InputError("covariates holds an infinite value. Use NaN for a missing one.")
+    return values[:, None] if values.ndim == 1 else values
