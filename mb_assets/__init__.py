@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mb_assets.errors import InputError as InputError
     from mb_assets.scifi.estimator import SCiFI as SCiFI
     from mb_assets.scifi.estimator import SCiFIClassifier as SCiFIClassifier
+    from mb_assets.tables.read import read_table as read_table
     from mb_assets.tables.table import Table as Table
 
 _MODULE_OF = {
@@ -19,6 +20,7 @@ _MODULE_OF = {
     "SCiFIClassifier": "scifi.estimator",
     "Table": "tables.table",
     "sum_by_cluster": "cluster_sums",
+    "read_table": "tables.read",
 }
 
 __all__ = list(_MODULE_OF)

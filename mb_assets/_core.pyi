@@ -12,3 +12,9 @@ def sum_by_cluster(
     labels: NDArray[np.int64],
     n_clusters: int,
 ) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], bool]: ...
+def read_cells(
+    cells: list[str], missing: list[str]
+) -> tuple[NDArray[np.float64], NDArray[np.uint8]]: ...
+def read_rows(
+    block: str, delimiter: int, verbatim: list[int], missing: list[str]
+) -> dict[str, Any]: ...

@@ -1,6 +1,7 @@
 //! `mb_assets._core`: each function converts its arguments, releases the GIL and calls a kernel.
 
 mod cluster_sums;
+mod text;
 
 use mb_kernels::Error;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
@@ -17,5 +18,7 @@ pub fn to_python(error: Error) -> PyErr {
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(cluster_sums::sum_by_cluster, module)?)?;
+    module.add_function(wrap_pyfunction!(text::read_cells, module)?)?;
+    module.add_function(wrap_pyfunction!(text::read_rows, module)?)?;
     Ok(())
 }

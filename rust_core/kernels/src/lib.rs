@@ -4,6 +4,7 @@
 
 pub mod cluster_sums;
 mod error;
+pub mod text;
 mod threads;
 
 pub use error::{Error, Result};

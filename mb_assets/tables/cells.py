@@ -1,0 +1,80 @@
+"""The body of a large grid, read by the Rust core without its zeros."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mb_assets import _core
+from mb_assets.errors import InputError
+from mb_assets.tables import limits, words
+from mb_assets.tables.grid import Grid, Row
+from mb_assets.tables.numbers import MISSING_NUMBER, Kind
+
+_ARRAYS = ("lines", "widths", "lengths", "columns", "values", "kinds")
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The rows under a header. An entry is a cell that is not the number zero.
+
+    Attributes
+    ----------
+    lines, widths
+        Per row, its line in the file and its number of cells.
+    rows, columns, values, kinds
+        Per entry, in the file's order: its place, its value (NaN unless a number) and its `Kind`.
+    texts
+        By column and row, the spelling of each text cell and each cell in a verbatim column.
+    """
+
+    lines: NDArray[np.int64]
+    widths: NDArray[np.uint32]
+    rows: NDArray[np.int32]
+    columns: NDArray[np.int32]
+    values: NDArray[np.float64]
+    kinds: NDArray[np.uint8]
+    texts: dict[int, dict[int, str]]
+
+    def spelling(self, column: int) -> list[str]:
+        """Per row, the text in a column, or "" where none was kept."""
+        text_of_row = self.texts.get(column, {})
+        return [text_of_row.get(row, "") for row in range(len(self.lines))]
+
+    def count_by_column(self, kind: Kind, rows: NDArray[np.bool_], width: int) -> NDArray[np.int64]:
+        """Per column, how many cells of the chosen rows are of this kind."""
+        entries = np.flatnonzero(self.kinds == kind.value)
+        return np.bincount(self.columns[entries[rows[self.rows[entries]]]], minlength=width)
+
+    def numbers_by_row(self, columns: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """Per row, how many of the chosen columns hold a number, zeros included."""
+        others = np.flatnonzero(self.kinds >= Kind.MISSING.value)
+        others = others[columns[self.columns[others]]]
+        present = np.cumsum(columns)[self.widths - 1]
+        return present - np.bincount(self.rows[others], minlength=len(self.lines))
+
+
+def read_body(grid: Grid, header: Row, verbatim: list[int]) -> Cells:
+    """Read the rest of a grid, and keep the spelling of the `verbatim` columns."""
+    parts: dict[str, list[NDArray[Any]]] = {name: [] for name in _ARRAYS}
+    texts: dict[int, dict[int, str]] = defaultdict(dict)
+    n_lines, n_rows, n_entries, n_texts = header.line, 0, 0, 0
+    for block in grid.blocks_after(header.line):
+        read = _core.read_rows(block, ord(grid.delimiter), verbatim, MISSING_NUMBER)
+        read["lines"] = read["lines"].astype(np.int64) + n_lines + 1
+        for name, arrays in parts.items():
+            arrays.append(read[name])
+        for row, column, text in read["texts"]:
+            texts[column][n_rows + row] = words.tidy(text.replace('""', '"'))
+        n_rows += len(read["lines"])
+        limits.IDS.check(n_lines := n_lines + read["n_lines"], grid.name)
+        limits.IDS.check(int(read["widths"].max(initial=0)), grid.name)
+        limits.ENTRIES.check(n_entries := n_entries + len(read["values"]), grid.name)
+        limits.TEXT_CELLS.check(n_texts := n_texts + len(read["texts"]), grid.name)
+    if not n_rows:
+        raise InputError(f"{grid.name} has a header but no rows. Check that it was saved in full.")
+    lines, widths, lengths, columns, values, kinds = (np.concatenate(parts.pop(n)) for n in _ARRAYS)
+    rows = np.repeat(np.arange(n_rows, dtype=np.int32), lengths)
+    return Cells(lines, widths, rows, columns.view(np.int32), values, kinds, dict(texts))

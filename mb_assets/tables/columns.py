@@ -1,0 +1,167 @@
+"""The role of each column of an abundance table: ids, values, or a description of the row."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mb_assets.errors import InputError
+from mb_assets.tables import words
+from mb_assets.tables.cells import Cells, read_body
+from mb_assets.tables.grid import Grid, Row, is_comment
+from mb_assets.tables.numbers import NEAR_NUMBER, Kind
+
+# Summaries whose numbers would pass for samples, by a column that gives them away.
+_SUMMARIES = {
+    "taxreads": "a KrakenUniq report. Name a folder of Kraken2 or Bracken reports",
+    "totall": "a combined Kraken report. Name the folder of the reports that it combines",
+    "daughterlevels": "a mothur taxonomy summary. Name the .shared file, with its .cons.taxonomy",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """A grid's cells, and what its header and their content say about each column.
+
+    Attributes
+    ----------
+    names, keys
+        Per column, its header as spelt and as `words.key` gives it.
+    first
+        The first column that is not empty.
+    data_rows
+        Per row, False for a comment or a row of lineages.
+    textual, numeric
+        Per column, whether it holds text and no number, and whether it holds any number.
+    """
+
+    grid: Grid
+    header: Row
+    cells: Cells
+    names: list[str]
+    keys: list[str]
+    first: int
+    data_rows: NDArray[np.bool_]
+    textual: NDArray[np.bool_]
+    numeric: NDArray[np.bool_]
+
+    def named(self, pattern: re.Pattern[str]) -> list[int]:
+        """The columns whose header is one of these words."""
+        return [column for column, key in enumerate(self.keys) if pattern.fullmatch(key)]
+
+    def spelling(self, column: int) -> list[str]:
+        """The text of a column in the data rows."""
+        cells = self.cells.spelling(column)
+        return [cells[row] for row in np.flatnonzero(self.data_rows)]
+
+    def place(self, row: int, column: int | None = None) -> str:
+        """Where a cell is, for the start of a message."""
+        name = None if column is None else self.names[column]
+        return self.grid.place(int(self.cells.lines[row]), name)
+
+    def ranks(self) -> list[int]:
+        """The columns that hold one taxonomic rank each."""
+        return self.named(words.RANK)
+
+    def id_column(self, sample_ids: Iterable[str]) -> int | None:
+        """The column that names the rows, or None if the columns of ranks do so together."""
+        texts = np.flatnonzero(self.textual).tolist()
+        distinct = [column for column in texts if self._is_distinct(column)]
+        known = set(sample_ids)
+        shared = {column: len(known.intersection(self.spelling(column))) for column in distinct}
+        if any(shared.values()):
+            return max(shared, key=shared.__getitem__)
+
+        first, named, ranks = self.first, self.named(words.ID), self.ranks()
+        if first in named:
+            return first
+        if first in ranks[:-1] and not named:
+            return next((c for c in distinct if not words.ANNOTATION.fullmatch(self.keys[c])), None)
+        if first in distinct and not words.ANNOTATION.fullmatch(self.keys[first]):
+            return first
+        if first in texts:
+            return next((column for column in named if column in texts), first)
+        if words.ROW_NUMBER.fullmatch(self.keys[first]):
+            return self._ids_beside_row_numbers(named, distinct)
+        if named:
+            return named[0]
+        if not self._first_holds_values():
+            return first
+        if texts:
+            return None if ranks[1:] else (distinct or texts)[0]
+        raise InputError(
+            f"{self.grid.place(self.header.line)}: no column holds ids; the first, "
+            f"{self.names[first]!r}, holds values. Save the table with its row names, or call "
+            "the column of ids 'sample' or 'feature'."
+        )
+
+    def _is_distinct(self, column: int) -> bool:
+        cells = self.spelling(column)
+        return len(set(cells)) == len(cells)
+
+    def _ids_beside_row_numbers(self, named: list[int], distinct: list[int]) -> int:
+        """R and pandas write row numbers before a frame whose ids are in a column of their own."""
+        second = self.first + 1
+        if named:
+            return named[0]
+        if second in distinct and second not in self.ranks()[:-1]:
+            return second
+        return self.first
+
+    def _first_holds_values(self) -> bool:
+        """Whether a first column of numbers is a sample or a feature like those beside it."""
+        if words.ANNOTATION.fullmatch(self.keys[self.first]):
+            return False
+        cells = self.spelling(self.first)
+        stems = [stem(name) for name in self.names[self.first : self.first + 2]]
+        if len(stems) == 2 and stems[0] == stems[1]:
+            return True
+        are_numbers = self.cells.numbers_by_row(np.arange(len(self.names)) == self.first)
+        return bool(are_numbers[self.data_rows].all()) and (
+            len(set(cells)) < len(cells) or any(cell.startswith("0.") for cell in cells)
+        )
+
+
+def stem(name: str) -> str:
+    """A name with each run of digits as ``0``, so that OTU1 and OTU25 are alike."""
+    return re.sub(r"\d+", "0", name)
+
+
+def read_columns(grid: Grid) -> Columns:
+    """Read a grid to its end, and tell its columns of text from its columns of numbers."""
+    header = grid.header()
+    keys = [words.key(name) for name in header.cells]
+    for key in _SUMMARIES.keys() & keys:
+        raise InputError(f"{grid.name} is {_SUMMARIES[key]}.")
+    first = min(
+        next(column for column, cell in enumerate(row.cells) if cell)
+        for row in [header, *grid.rows(grid.head[header.line : header.line + 2])]
+    )
+    described = re.compile(f"{words.ID.pattern}|{words.ANNOTATION.pattern}|group")
+    verbatim = [column for column, key in enumerate(keys) if described.fullmatch(key)]
+    cells = read_body(grid, header, [first, *verbatim])
+
+    width = max(len(keys), int(cells.widths.max()))
+    padding = [""] * (width - len(keys))
+    data_rows = np.ones(len(cells.lines), dtype=bool)
+    labels = cells.spelling(first)
+    for row in np.flatnonzero(cells.numbers_by_row(np.arange(width) > first) == 0).tolist():
+        data_rows[row] = not (is_comment(labels[row]) or words.is_word(words.LINEAGE, labels[row]))
+
+    n_texts = cells.count_by_column(Kind.TEXT, data_rows, width)
+    n_missing = cells.count_by_column(Kind.MISSING, data_rows, width)
+    n_present = np.bincount(cells.widths[data_rows] - 1, minlength=width)[::-1].cumsum()[::-1]
+    if (n_present > n_missing)[len(keys) :].any():
+        row = int(np.where(data_rows, cells.widths, 0).argmax())
+        raise grid.uneven_row(int(cells.lines[row]), int(cells.widths[row]), len(keys))
+    numeric = n_present > n_texts + n_missing
+    for column in np.flatnonzero(~numeric & (n_texts > 0)).tolist():
+        # Numbers with units are values in need of a correction, not a description to pass over.
+        numeric[column] = column != first and all(
+            map(NEAR_NUMBER.fullmatch, cells.texts[column].values())
+        )
+    textual = ~numeric & (n_texts > 0)
+    names = header.cells + padding
+    return Columns(grid, header, cells, names, keys + padding, first, data_rows, textual, numeric)

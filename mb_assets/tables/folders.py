@@ -1,0 +1,80 @@
+"""A folder of per-sample files as one table."""
+
+import re
+from collections.abc import Callable
+from os import fspath
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix, vstack
+
+from mb_assets.errors import InputError, listing
+from mb_assets.tables import limits
+from mb_assets.tables.files import FilePath
+from mb_assets.tables.table import Table
+
+_NOT_A_SAMPLE = re.compile(
+    r"metadata|readme|sample_?sheet|^(thumbs\.db|desktop\.ini)$|\.(md|log|html|pdf|png|sh|py|r)$",
+    re.IGNORECASE,
+)
+
+
+def read_folder(path: FilePath, read_file: Callable[[Path], Table]) -> Table:
+    """Stack the tables in a folder, in order of name, over the union of their features."""
+    name = fspath(path)
+    entries = sorted(e for e in Path(path).iterdir() if not e.name.startswith((".", "~$")))
+    files = [entry for entry in entries if entry.is_file() and not _NOT_A_SAMPLE.search(entry.name)]
+    if not files:
+        raise InputError(f"{name} holds no tables. Name a file, or a folder of per-sample files.")
+
+    file_of: dict[str, Path] = {}
+    column_of: dict[str, int] = {}
+    lineage_of: dict[str, str] = {}
+    description_of: dict[str, str] = {}
+    parts: list[tuple[np.ndarray, ...]] = []
+    n_entries = 0
+    for file in files:
+        table = read_file(file)
+        if not parts:
+            first_notes = table.notes
+        for sample in table.samples:
+            if file_of.setdefault(sample, file) != file:
+                raise InputError(
+                    f"{file_of[sample]} and {file} both hold the sample {sample!r}. "
+                    "Keep one file for each sample in the folder."
+                )
+        if _layout(table.notes) != _layout(first_notes):
+            raise InputError(
+                f"{name} mixes formats. {files[0].name}: {first_notes[0]} {file.name}: "
+                f"{table.notes[0]} Keep only one tool's files in the folder."
+            )
+        columns = [column_of.setdefault(feature, len(column_of)) for feature in table.features]
+        lineage_of.update(zip(table.features, table.lineages or (), strict=False))
+        description_of.update(zip(table.features, table.descriptions or (), strict=False))
+        counts = table.counts
+        parts.append(
+            (counts.data, np.array(columns, dtype=np.int32)[counts.indices], counts.indptr)
+        )
+        limits.ENTRIES.check(n_entries := n_entries + counts.nnz, name)
+        limits.IDS.check(len(column_of), name)
+
+    stacked = vstack([csr_matrix(part, (len(part[2]) - 1, len(column_of))) for part in parts])
+    stacked.sort_indices()
+    notes = [f"Joined {len(files)} files. The first, {files[0].name}, stands for the others:"]
+    notes += first_notes
+    if skipped := sorted(entry.name for entry in set(entries) - set(files)):
+        notes.append(f"Passed over {listing(skipped)}.")
+    return Table(
+        list(file_of),
+        list(column_of),
+        stacked,
+        [lineage_of.get(feature, "") for feature in column_of] if lineage_of else None,
+        [description_of.get(feature, "") for feature in column_of] if description_of else None,
+        tuple(notes),
+    )
+
+
+def _layout(notes: tuple[str, ...]) -> str:
+    """The tool whose report a table was read from, or "" for a plain table."""
+    tool = re.search("Kraken2|Bracken|InterPro", notes[0])
+    return tool[0] if tool else ""

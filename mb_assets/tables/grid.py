@@ -1,0 +1,187 @@
+"""Text, workbooks and Parquet files as lines of cells: the delimiter and the header."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from statistics import median_high
+
+from mb_assets.errors import InputError
+from mb_assets.tables import limits, spreadsheets, words
+from mb_assets.tables.files import File
+from mb_assets.tables.numbers import count_numbers
+
+_FORMAT_OF_DELIMITER = {
+    "\t": "tab-separated text",
+    ";": "semicolon-separated text",
+    ",": "comma-separated text",
+    "|": "bar-separated text",
+    " ": "space-separated text",
+}
+_HEAD_LINES = 200
+_HEAD_CHARACTERS = 200_000
+_LEAST_HEAD_LINES = 12
+
+
+@dataclass(frozen=True)
+class Row:
+    """Tidied cells, and the line on which they end, counted from 1."""
+
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A file as delimited text, of which only the first lines have been read.
+
+    `head` holds those lines, and `rest` yields the others, once, in blocks of whole lines.
+    """
+
+    name: str
+    format: str
+    delimiter: str
+    head: list[str]
+    rest: Iterator[str]
+
+    def place(self, line: int, column: str | None = None) -> str:
+        """Where a fault is, for the start of a message."""
+        if self.format == "Parquet":
+            row = f"row {line - 1}" if line > 1 else "header"
+        else:
+            row = f"{'line' if self.format.endswith('text') else 'row'} {line}"
+        return f"{self.name}, {row}" + (f", column {column!r}" if column else "")
+
+    def uneven_row(self, line: int, n_cells: int, width: int) -> InputError:
+        """The error for a row that is longer or shorter than the header."""
+        remedy = (
+            "Quote any cell that holds the delimiter, and give every column a name."
+            if n_cells > width
+            else "If the file is cut short, copy it again; otherwise complete or remove the row."
+        )
+        return InputError(
+            f"{self.place(line)} has {n_cells} cells, but the header has {width}. {remedy}"
+        )
+
+    def blocks_after(self, line: int) -> Iterator[str]:
+        """The text that follows a line of the head."""
+        return chain(["".join(self.head[line:])], self.rest)
+
+    def lines(self) -> Iterator[str]:
+        """Every line of a file that is small enough to hold as Python strings."""
+        size = 0
+        for block in self.blocks_after(0):
+            limits.SHEET.check(size := size + len(block), self.name)
+            yield from io.StringIO(block)
+
+    def rows(self, lines: Iterable[str]) -> Iterator[Row]:
+        """The rows that are not empty."""
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+        try:
+            for cells in reader:
+                limits.IDS.check(max(reader.line_num, len(cells)), self.name)
+                if any(cells := list(map(words.tidy, cells))):
+                    yield Row(reader.line_num, cells)
+        except csv.Error as error:
+            raise InputError(
+                f"{self.place(reader.line_num)} cannot be split into cells ({error}). "
+                "Look above it for a quote that is not closed."
+            ) from error
+
+    def header(self) -> Row:
+        """The header, below any titles and comments, with a cell added over R's row names."""
+        rows = list(self.rows(self.head))
+        if not rows:
+            raise InputError(f"{self.name} is empty. Check that it was saved or copied in full.")
+        usual = median_high(row.filled for row in rows[len(rows) // 2 :])
+        at = next(
+            (i for i in range(len(rows) - 1) if not _is_preamble(rows[i], rows[i + 1], usual)),
+            len(rows) - 1,
+        )
+        if _lacks_corner(rows[at], rows[at + 1 :]):
+            return Row(rows[at].line, ["", *rows[at].cells])
+        return rows[at]
+
+
+def read_grid(file: File, sheet_names: str) -> Grid:
+    """Start to read a file. `sheet_names` is a pattern for the likely sheet of a workbook."""
+    if file.kind == "workbook":
+        sheet, text = spreadsheets.workbook_text(file, sheet_names)
+        return Grid(file.name, f"sheet {sheet!r} of a workbook", "\t", *_split_head(iter([text])))
+    if file.kind == "parquet":
+        return Grid(file.name, "Parquet", "\t", *_split_head(spreadsheets.parquet_blocks(file)))
+    if file.kind != "text":
+        raise InputError(
+            f"{file.name} is {file.kind.upper()}, not a sheet with a header and rows. "
+            "Name a CSV, TSV, Excel or Parquet file."
+        )
+    head, rest = _split_head(file.text_blocks())
+    delimiter = _find_delimiter(head)
+    return Grid(file.name, _FORMAT_OF_DELIMITER[delimiter], delimiter, head, rest)
+
+
+def is_comment(first_cell: str) -> bool:
+    """Whether a row starts like a comment or QIIME's ``#q2:types``, and not like the id ``#7``."""
+    return first_cell.startswith("#") and not first_cell[1:2].isdigit()
+
+
+def _split_head(blocks: Iterator[str]) -> tuple[list[str], Iterator[str]]:
+    head: list[str] = []
+    size = 0
+    for block in blocks:
+        for line in re.finditer(r".*\n|.+", block):
+            head.append(line[0])
+            size += len(line[0])
+            if len(head) >= (_HEAD_LINES if size < _HEAD_CHARACTERS else _LEAST_HEAD_LINES):
+                return head, chain([block[line.end() :]], blocks)
+    return head, blocks
+
+
+def _find_delimiter(head: list[str]) -> str:
+    """The delimiter that splits the most lines, and then the one that splits them most evenly."""
+    lines = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in head if line.strip()]
+    # A comment is prose, but the last line that looks like one can be the header.
+    n_comments = next((i for i, line in enumerate(lines) if not is_comment(line)), 0)
+    lines = list(islice(lines, max(0, n_comments - 1), None))
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        counts = Counter(line.count(delimiter) for line in lines if delimiter in line)
+        return counts.total(), max(counts.values(), default=0)
+
+    # Tabs are seldom anything but delimiters, and spaces are usually something else.
+    if 2 * merit("\t")[0] > len(lines):
+        return "\t"
+    best = max("\t;,|", key=merit)
+    if merit(" ")[0] == len(lines) > 2 * merit(best)[0]:
+        return " "
+    return best
+
+
+def _is_preamble(row: Row, following: Row, usual: int) -> bool:
+    """Whether a row is a title or a comment, given how many cells a row usually fills."""
+    above_data = following.filled >= usual and count_numbers(following.cells) > 0
+    if is_comment(row.cells[0]) and not words.is_word(words.ID, row.cells[0]):
+        return row.filled < usual or not above_data or is_comment(following.cells[0])
+    if row.filled >= usual:
+        return False
+    if row.filled == usual - 1 and (above_data or not row.cells[0]):
+        return row.filled == 1 and words.is_word(words.ID, following.cells[0])
+    return row.filled <= max(2, usual // 2)
+
+
+def _lacks_corner(header: Row, body: list[Row]) -> bool:
+    """Whether the header is one cell short, as `write.table` in R leaves it."""
+    longer = [row for row in body if len(row.cells) == len(header.cells) + 1 and row.cells[-1]]
+    if 2 * len(longer) <= len(body):
+        return False
+    # Under a name for the ids, the extra cell is a stray delimiter unless rows are numbered.
+    first = longer[0].cells
+    numbered = first[0].isdigit() or first[0] == first[1]
+    return numbered or not words.is_word(words.ID, header.cells[0])

@@ -1,0 +1,174 @@
+"""An abundance table as it lies in a grid, before it is known which way round it is."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from itertools import compress
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from mb_assets.errors import InputError, listing
+from mb_assets.lineages import lineage_from_ranks, looks_like_lineage
+from mb_assets.tables import words
+from mb_assets.tables.columns import Columns, stem
+from mb_assets.tables.numbers import count_numbers
+from mb_assets.tables.values import Mask, read_values
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The rows or the columns. `positions` are their lines or column numbers in the file."""
+
+    ids: list[str]
+    positions: list[int]
+    lineages: list[str] | None = None
+    descriptions: list[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Values of shape (rows, columns), and `corner`, the header over the rows' ids."""
+
+    values: csr_matrix
+    rows: Axis
+    columns: Axis
+    corner: str
+    notes: list[str] = field(default_factory=list)
+
+
+def read_matrix(table: Columns, id_column: int | None, not_values: Collection[int] = ()) -> Matrix:
+    """Split a grid into ids, values, lineages and descriptions, without totals and other text.
+
+    With no `id_column`, the columns of ranks name the rows.
+    """
+    lineage_columns, lineages = _row_lineages(table, id_column)
+    description = [c for c in table.named(words.DESCRIPTION) if table.textual[c] and c != id_column]
+    ids = (lineages or []) if id_column is None else table.cells.spelling(id_column)
+
+    columns = ~table.textual & (table.numeric | np.array([bool(name) for name in table.names]))
+    annotations = table.named(words.ANNOTATION)
+    if words.ROW_NUMBER.fullmatch(table.keys[table.first]):
+        not_values = [*not_values, table.first]
+    used = [
+        *not_values,
+        *lineage_columns,
+        *description[:1],
+        *([] if id_column is None else [id_column]),
+    ]
+    columns[[*used, *annotations, *(c for c in table.named(words.ID) if c < (id_column or 0))]] = (
+        False
+    )
+    notes = []
+    unused = np.flatnonzero(~columns & (table.textual | table.numeric))
+    if others := [table.names[column] or column + 1 for column in unused if column not in used]:
+        notes.append(f"Left out columns that are not abundances: {listing(others)}.")
+    rows = table.data_rows.copy()
+    _leave_out_totals(ids, rows, notes)
+    _leave_out_totals(table.names, columns, notes)
+    if not (rows.any() and (columns & table.numeric).any()):
+        raise InputError(
+            f"{table.grid.name} has no column of abundances under the header that starts "
+            f"{listing(table.header.cells)}. Name a table of counts or proportions."
+        )
+
+    values, rows, columns = read_values(table, rows, columns, ids, notes)
+    descriptions = table.cells.spelling(description[0]) if description else None
+    matrix = Matrix(
+        values,
+        _axis(rows, ids, table.cells.lines.tolist(), lineages, descriptions),
+        _axis(columns, table.names, range(1, len(columns) + 1), _column_lineages(table), None),
+        "taxon" if id_column is None else table.names[id_column],
+        notes,
+    )
+    _check_names(table, matrix)
+    return matrix
+
+
+def most(flags: Iterable[object]) -> bool:
+    """Whether more than half are true."""
+    truths = list(map(bool, flags))
+    return 2 * sum(truths) > len(truths)
+
+
+def spread(ids: list[str]) -> list[str]:
+    """Up to a few hundred ids from all along a list, enough to judge it by."""
+    return ids[:: len(ids) // 200 + 1]
+
+
+def _axis(
+    kept: Mask,
+    ids: list[str],
+    positions: Iterable[int],
+    lineages: list[str] | None,
+    descriptions: list[str] | None,
+) -> Axis:
+    return Axis(
+        list(compress(ids, kept)),
+        list(compress(positions, kept)),
+        lineages and list(compress(lineages, kept)),
+        descriptions and list(compress(descriptions, kept)),
+    )
+
+
+def _row_lineages(table: Columns, id_column: int | None) -> tuple[list[int], list[str] | None]:
+    """The columns that give the rows' lineages, and those lineages."""
+    ranks = table.ranks()
+    if id_column is not None and most(map(looks_like_lineage, spread(table.spelling(id_column)))):
+        return [], None
+    if len(ranks) < 2:
+        named = table.named(words.LINEAGE)
+        for column in np.flatnonzero(table.textual).tolist():
+            cells = table.cells.spelling(column)
+            if column != id_column and (
+                column in named or most(map(looks_like_lineage, filter(None, spread(cells))))
+            ):
+                return [column], cells
+    # "Class", "family" and "species" also describe samples.
+    keys = {table.keys[column] for column in ranks}
+    if not (keys & {"phylum", "genus"} or id_column is None or id_column in ranks):
+        return [], None
+    return ranks, join_ranks({table.keys[c]: table.cells.spelling(c) for c in ranks})
+
+
+def join_ranks(names_of_rank: dict[str, list[str]]) -> list[str]:
+    """Lineages from one column of names per rank."""
+    paths = list(zip(*names_of_rank.values(), strict=True))
+    lineage_of = {
+        path: lineage_from_ranks(dict(zip(names_of_rank, path, strict=True))) for path in set(paths)
+    }
+    return [lineage_of[path] for path in paths]
+
+
+def _column_lineages(table: Columns) -> list[str] | None:
+    """The row of lineages that a transposed table carries along."""
+    for row in np.flatnonzero(~table.data_rows).tolist():
+        if words.is_word(words.LINEAGE, table.cells.texts[table.first][row]):
+            return [table.cells.texts.get(c, {}).get(row, "") for c in range(len(table.names))]
+    return None
+
+
+def _leave_out_totals(ids: list[str], kept: Mask, notes: list[str]) -> None:
+    candidates = (i for i, name in enumerate(ids) if re.search("(?i)total|sum", name))
+    totals = [i for i in candidates if kept[i] and words.is_word(words.TOTAL, ids[i])]
+    if totals and len(totals) < kept.sum():
+        kept[totals] = False
+        notes.append(f"Left out {listing(ids[i] for i in totals)}: a total of the others.")
+
+
+def _check_names(table: Columns, matrix: Matrix) -> None:
+    grid, rows, columns = table.grid, matrix.rows, matrix.columns
+    if "" in rows.ids:
+        line = rows.positions[rows.ids.index("")]
+        raise InputError(f"{grid.place(line)} has values but no id. Name the row, or remove it.")
+    if "" in columns.ids:
+        raise InputError(
+            f"{grid.place(table.header.line)}: column {columns.positions[columns.ids.index('')]} "
+            "has values but no name. Name the column, or remove it."
+        )
+    like_an_id = stem(matrix.corner) == stem(rows.ids[0]) or looks_like_lineage(matrix.corner)
+    if like_an_id and count_numbers(columns.ids) == len(columns.ids):
+        raise InputError(
+            f"{grid.place(table.header.line)} holds values, so the table has no header. "
+            "Add a line that names the columns."
+        )

@@ -1,0 +1,72 @@
+"""A sheet with one row per sample."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mb_assets.errors import InputError
+from mb_assets.tables import words
+from mb_assets.tables.files import FilePath
+from mb_assets.tables.sheet import Sheet, read_sheet
+
+
+@dataclass(frozen=True, eq=False)
+class Metadata(Sheet):
+    """A `Sheet` whose rows have distinct ids, in the column `id_column`.
+
+    `notes` are sentences on what was left out.
+    """
+
+    id_column: str
+    notes: tuple[str, ...]
+
+    @property
+    def samples(self) -> list[str]:
+        """Per row, its id."""
+        return self.cells(self.id_column)
+
+
+def read_metadata(
+    path: FilePath, *, sample_ids: Iterable[str] | None = None, id_column: str | None = None
+) -> Metadata:
+    """Read sample metadata from a CSV, TSV, Excel, Parquet or QIIME 2 file.
+
+    Parameters
+    ----------
+    path
+        The file, plain or compressed.
+    sample_ids
+        The samples of the abundance table. The column that holds the most of them gives the ids.
+    id_column
+        The column of ids. With neither argument it is the one named like ``sample``, or else the
+        first.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or an id is on two rows.
+    """
+    sheet = read_sheet(path, sheet_names=r"meta|^samples?([ _]?(data|info|sheet))?$|mapping|^env")
+    if id_column is None and sample_ids is not None:
+        id_column = sheet.column_of_ids(sample_ids)
+    id_column = sheet.column(id_column or _named_like_ids(sheet.columns))
+
+    row_of: dict[str, int] = {}
+    ids = sheet.cells(id_column)
+    for row, sample in enumerate(ids):
+        if sample and row_of.setdefault(sample, row) != row:
+            raise InputError(
+                f"{sheet.place(row, id_column)}: the id {sample!r} is a duplicate of the one on "
+                f"line {sheet.lines[row_of[sample]]}. Give each sample one row."
+            )
+    notes = [f"Read {sheet.name} as {sheet.format}, with sample ids in {id_column!r}."]
+    if n_unnamed := ids.count(""):
+        notes.append(f"Left out {n_unnamed} of its rows for having no id.")
+    kept = sheet.rows(list(row_of.values()))
+    return Metadata(kept.columns, kept.lines, kept._cells, kept._grid, id_column, tuple(notes))
+
+
+def _named_like_ids(columns: list[str]) -> str:
+    named = (
+        name for word in (words.SAMPLE, words.ID) for name in columns if words.is_word(word, name)
+    )
+    return next(named, columns[0])

@@ -1,0 +1,91 @@
+"""Cells as numbers: spellings of NA, decimal commas and marks between thousands."""
+
+import re
+from collections.abc import Callable
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mb_assets import _core
+from mb_assets.errors import InputError
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "missing"}
+    # The terms of the INSDC sequence archives.
+    | {"not applicable", "not collected", "not provided", "not available", "restricted access"}
+    | {f"missing: not {what}" for what in ("applicable", "collected", "provided")}
+)
+# Among classes these can be classes, as in a treatment of "none" or a test result of "-".
+MISSING_NUMBER = sorted(MISSING | {"none", "unknown", "-", "--", "\u2013", "\u2014", ".", "?"})
+
+# A number with a bound or a unit: "<0.1", "12%", "5 mg".
+NEAR_NUMBER = re.compile(r"[<>≤≥~]=?\s*-?[\d.,]+|-?\d[\d.,]*(\s*[%°].*|\s+[^\d\s]+)")
+
+
+class Kind(IntEnum):
+    """What a cell holds. The values are those of `Kind` in the Rust core."""
+
+    PLAIN = 0
+    DECIMAL_POINT = 1
+    DECIMAL_COMMA = 2
+    THOUSANDS_POINT = 3
+    THOUSANDS_COMMA = 4
+    DOUBTFUL_POINT = 5
+    DOUBTFUL_COMMA = 6
+    MISSING = 7
+    TEXT = 8
+
+
+TELLING = {Kind.DECIMAL_POINT, Kind.DECIMAL_COMMA, Kind.THOUSANDS_POINT, Kind.THOUSANDS_COMMA}
+
+
+def read_cells(cells: list[str]) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
+    """Each cell's value, before `settle_marks`, and its `Kind`."""
+    return _core.read_cells(cells, MISSING_NUMBER)
+
+
+def count_numbers(cells: list[str]) -> int:
+    """How many of the cells are numbers."""
+    return int((read_cells(cells)[1] < Kind.MISSING).sum())
+
+
+def kinds_among(kinds: NDArray[np.uint8]) -> set[Kind]:
+    """The kinds that occur."""
+    return {kind for kind in Kind if (kinds == kind.value).any()}
+
+
+def settle_marks(
+    values: NDArray[np.float64],
+    kinds: NDArray[np.uint8],
+    seen: set[Kind],
+    delimiter: str,
+    place: Callable[[int], str],
+) -> None:
+    """Decide in place whether values such as 1.234 and 1,234 are fractions or thousands.
+
+    The kinds of number `seen` around them decide. Without that evidence the mark is the decimal
+    mark that goes with the delimiter, and anything else is refused.
+    """
+    for mark, doubtful, decimal, thousands, other_decimal in (
+        (".", Kind.DOUBTFUL_POINT, Kind.DECIMAL_POINT, Kind.THOUSANDS_POINT, Kind.DECIMAL_COMMA),
+        (",", Kind.DOUBTFUL_COMMA, Kind.DECIMAL_COMMA, Kind.THOUSANDS_COMMA, Kind.DECIMAL_POINT),
+    ):
+        where = kinds == doubtful.value
+        if not where.any() or (decimal in seen and thousands not in seen):
+            continue
+        if thousands in seen and decimal not in seen:
+            values[where] = np.round(values[where] * 1000)
+            continue
+        if mark == ",":
+            usual = delimiter == ";"
+        else:  # Beside semicolons, 17 and 1.234 are as likely to be counts.
+            usual = delimiter != ";" or not values[kinds == Kind.PLAIN].any()
+        if not usual or seen & {other_decimal, thousands}:
+            first = int(where.argmax())
+            spelt = f"{values[first]:.3f}".replace(".", mark)
+            raise InputError(
+                f"{place(first)}: {spelt!r} could be a fraction or {spelt.replace(mark, '')}. "
+                "Save the file with commas or tabs between cells, a decimal point, and no marks "
+                "between thousands."
+            )

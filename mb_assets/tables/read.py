@@ -1,0 +1,88 @@
+"""`read_table`: any abundance table that users bring, as one sparse, labelled table."""
+
+from collections.abc import Iterable
+from os import fspath
+from pathlib import Path
+
+from mb_assets.errors import InputError
+from mb_assets.tables.biom_files import read_biom
+from mb_assets.tables.files import FilePath, open_file
+from mb_assets.tables.folders import read_folder
+from mb_assets.tables.grid import read_grid
+from mb_assets.tables.layouts import read_with_header
+from mb_assets.tables.nesting import count_once
+from mb_assets.tables.orientation import Direction, Hints
+from mb_assets.tables.profiles import read_profile
+from mb_assets.tables.sample_names import restore_names
+from mb_assets.tables.table import Table
+from mb_assets.tables.taxonomy_file import with_taxonomy
+
+_SHEET_NAMES = r"^(?!.*(tax|meta)).*(otu|asv|count|abundance|feature)"
+
+
+def read_table(
+    path: FilePath,
+    *,
+    taxonomy: FilePath | None = None,
+    samples_in: Direction | None = None,
+    sample_ids: Iterable[str] | None = None,
+    feature_ids: Iterable[str] | None = None,
+) -> Table:
+    """Read a table of abundances.
+
+    The format is recognised from the content: CSV, TSV, Excel, Parquet, BIOM, QIIME 2, DADA2,
+    mothur, MetaPhlAn, Kraken2, Bracken, HUMAnN or MGnify, plain or compressed. Cumulative and
+    stratified rows are counted once. See docs/formats.md.
+
+    Parameters
+    ----------
+    path
+        A file, or a folder of per-sample files.
+    taxonomy
+        A file with the lineage of each feature. It replaces any lineages in the table.
+    samples_in
+        "rows" or "columns", for a format that allows both. By default the ids, the header and
+        the totals decide.
+    sample_ids, feature_ids
+        Ids that are expected, from the metadata or a trained model. They settle the orientation,
+        and filter nothing.
+
+    Returns
+    -------
+    Table
+        `counts` is a float64 CSR matrix of shape (samples, features), and `notes` say what was
+        understood and what was left out.
+
+    Raises
+    ------
+    InputError
+        If the file is faulty or ambiguous. The message names the place and the remedy.
+    """
+    if samples_in not in (None, "rows", "columns"):
+        raise InputError(f'samples_in is {samples_in!r}. Choose "rows" or "columns".')
+    hints = Hints(samples_in, _id_set(sample_ids), _id_set(feature_ids))
+    if Path(path).is_dir():
+        table = read_folder(path, lambda file: _read_file(file, hints))
+    else:
+        table = _read_file(path, hints)
+    if not table.samples or not table.features:
+        raise InputError(
+            f"{fspath(path)} has {len(table.samples)} samples and {len(table.features)} features. "
+            "Check the step that made it."
+        )
+    table = restore_names(table, hints.sample_ids)
+    return table if taxonomy is None else with_taxonomy(table, taxonomy)
+
+
+def _id_set(ids: Iterable[str] | None) -> frozenset[str]:
+    return frozenset(() if ids is None else map(str, ids))
+
+
+def _read_file(path: FilePath, hints: Hints) -> Table:
+    with open_file(path) as file:
+        if file.kind in ("hdf5", "json"):
+            table = read_biom(file)
+        else:
+            grid = read_grid(file, _SHEET_NAMES)
+            table = read_profile(grid) or read_with_header(grid, hints)
+    return count_once(table)

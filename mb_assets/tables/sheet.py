@@ -1,0 +1,198 @@
+"""A small table of text and numbers, tidied: metadata, an index, a time series, a mapping."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import zip_longest
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mb_assets.errors import InputError, listing, suggestion
+from mb_assets.tables import limits, numbers, words
+from mb_assets.tables.files import FilePath, open_file
+from mb_assets.tables.grid import Grid, Row, is_comment, read_grid
+from mb_assets.tables.numbers import Kind
+
+# More distinct values than classes are likely to have.
+_MANY_VALUES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Named columns of cells. Every method takes a name in any letter case or spacing.
+
+    Attributes
+    ----------
+    columns
+        The names as the file spells them; "column 3" where the header is blank.
+    lines
+        Per row, its line in the file.
+    """
+
+    columns: list[str]
+    lines: list[int]
+    _cells: list[list[str]]
+    _grid: Grid
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._matches(name))
+
+    @property
+    def name(self) -> str:
+        """The file, as the user named it."""
+        return self._grid.name
+
+    @property
+    def format(self) -> str:
+        """The file's format in words, with the sheet that was read from a workbook."""
+        return self._grid.format
+
+    def place(self, row: int, column: str | None = None) -> str:
+        """The file, line and column of a cell, for the start of a message."""
+        return self._grid.place(self.lines[row], column)
+
+    def column(self, name: str) -> str:
+        """The file's spelling of a column's name."""
+        return self.columns[self._position(name)]
+
+    def cells(self, name: str) -> list[str]:
+        """A column as it is spelt. Use this for ids, among which ``NA`` is one like any other."""
+        return list(self._cells[self._position(name)])
+
+    def text(self, name: str) -> list[str | None]:
+        """A column, with None for an empty cell or a spelling of NA."""
+        return [None if cell.lower() in numbers.MISSING else cell for cell in self.cells(name)]
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """A column as numbers, with NaN where one is missing. Other text is an `InputError`."""
+        column, cells = self.column(name), self.cells(name)
+        values, kinds = numbers.read_cells(cells)
+        if stray := np.flatnonzero(kinds == Kind.TEXT).tolist():
+            more = f" (nor are {len(stray) - 1} more of its cells)" if stray[1:] else ""
+            raise InputError(
+                f"{self.place(stray[0], column)}: {cells[stray[0]]!r} is not a number{more}. "
+                "Write a plain number, or leave the cell empty if the value is unknown."
+            )
+        seen = numbers.kinds_among(kinds)
+        if seen & {Kind.DOUBTFUL_POINT, Kind.DOUBTFUL_COMMA} and not seen & numbers.TELLING:
+            seen = self._kinds_of_numbers
+        numbers.settle_marks(
+            values, kinds, seen, self._grid.delimiter, lambda row: self.place(row, column)
+        )
+        return values
+
+    def holds_numbers(self, name: str) -> bool:
+        """Whether a column is meant as numbers, even if a few cells such as ``<0.1`` are not."""
+        return _holds_numbers(self.cells(name))
+
+    def rows(self, positions: Sequence[int]) -> Self:
+        """Only the rows at these positions, in this order."""
+        return replace(
+            self,
+            lines=[self.lines[row] for row in positions],
+            _cells=[[cells[row] for row in positions] for cells in self._cells],
+        )
+
+    def column_of_ids(self, known: Iterable[str]) -> str | None:
+        """The column that holds the most of the `known` ids, or None if none holds any."""
+        ids = set(known)
+
+        def merit(position: int) -> tuple[bool, int, bool]:
+            name, cells = self.columns[position], self._cells[position]
+            named, found = words.is_word(words.ID, name), ids.intersection(cells)
+            # Whole numbers in a column of measurements match numbered samples by chance.
+            by_chance = all(map(str.isdigit, found)) and len(set(cells)) < len(cells)
+            return bool(found) and (named or position == 0 or not by_chance), len(found), named
+
+        best = max(range(len(self.columns)), key=merit)
+        return self.columns[best] if merit(best)[0] else None
+
+    @cached_property
+    def _kinds_of_numbers(self) -> set[Kind]:
+        cells = [cell for cells in self._cells if _holds_numbers(cells) for cell in cells]
+        return numbers.kinds_among(numbers.read_cells(cells)[1])
+
+    def _matches(self, name: str) -> list[int]:
+        for spelling in (words.tidy, str.casefold, words.key):
+            wanted = spelling(name)
+            if found := [i for i, other in enumerate(self.columns) if spelling(other) == wanted]:
+                return found
+        return []
+
+    def _position(self, name: str) -> int:
+        found = self._matches(name)
+        if not found:
+            raise InputError(
+                f"{self.name} has no column {name!r}. {suggestion(name, self.columns)}"
+            )
+        if any(self._cells[other] != self._cells[found[0]] for other in found[1:]):
+            raise InputError(
+                f"{self.name} has {len(found)} columns called "
+                f"{listing(dict.fromkeys(self.columns[i] for i in found))}. Rename all but one."
+            )
+        return found[0]
+
+
+def read_sheet(path: FilePath, *, sheet_names: str = "^data$") -> Sheet:
+    """Read a CSV, TSV, Excel or Parquet file with a header, plain or compressed.
+
+    Titles, comments, empty rows and empty unnamed columns are passed over. `sheet_names` is a
+    pattern for the sheet to prefer in a workbook.
+    """
+    with open_file(path) as file:
+        grid = read_grid(file, sheet_names)
+        return sheet_under(grid.header(), grid)
+
+
+def sheet_under(header: Row, grid: Grid) -> Sheet:
+    """The rows of a grid that follow `header`."""
+    lines = list(grid.lines())
+    rows = [r for r in grid.rows(lines) if r.line > header.line and not is_comment(r.cells[0])]
+    if not rows:
+        raise InputError(f"{grid.name} has a header but no rows. Check that it was saved in full.")
+    limits.SHEET_CELLS.check(len(rows) * max(len(row.cells) for row in [header, *rows]), grid.name)
+    _check_rows(grid, header, rows, lines)
+    columns = zip_longest(header.cells, *(row.cells for row in rows), fillvalue="")
+    kept = [
+        (name or f"column {i}", cells)
+        for i, (name, *cells) in enumerate(columns, 1)
+        if name or any(cells)
+    ]
+    return Sheet([name for name, _ in kept], [row.line for row in rows], [c for _, c in kept], grid)
+
+
+def _check_rows(grid: Grid, header: Row, rows: list[Row], lines: list[str]) -> None:
+    """Refuse rows whose cells may have slipped, been swallowed by a quote, or been cut off."""
+    width = len(header.cells)
+    for row in rows:
+        if any(row.cells[width:]):
+            raise grid.uneven_row(row.line, len(row.cells), width)
+        for cell in row.cells:
+            if "\n" in cell and cell.count(grid.delimiter) >= max(2, width - 1):
+                raise InputError(
+                    f"{grid.place(row.line)}: the cell that starts {cell[:20]!r} runs over several "
+                    "rows. Close or remove its quote."
+                )
+    widths = Counter(len(row.cells) for row in rows[:-1])
+    last = rows[-1]
+    if not lines[-1].endswith("\n") and len(last.cells) < min(widths, default=0):
+        raise grid.uneven_row(last.line, len(last.cells), width)
+
+
+def _holds_numbers(cells: list[str]) -> bool:
+    kinds = numbers.read_cells(cells)[1]
+    texts = [cells[row] for row in np.flatnonzero(kinds == Kind.TEXT)]
+    near = [text for text in texts if numbers.NEAR_NUMBER.fullmatch(text)]
+    n_numbers = int((kinds < Kind.MISSING).sum())
+    if not n_numbers and len(set(near)) <= _MANY_VALUES:
+        return False
+    distinct = {cells[row] for row in np.flatnonzero(kinds < Kind.MISSING)}
+    return n_numbers + len(near) > len(texts) - len(near) or len(distinct) > max(
+        _MANY_VALUES, len(set(texts))
+    )

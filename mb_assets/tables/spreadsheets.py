@@ -1,0 +1,107 @@
+"""Workbooks and Parquet files as tab-separated text, so that one reader serves every grid."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import IO, TYPE_CHECKING
+
+from mb_assets.errors import InputError
+from mb_assets.tables import limits
+from mb_assets.tables.files import File, damaged
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+_CELLS_PER_BLOCK = 20_000_000
+_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
+
+
+def workbook_text(file: File, wanted: str) -> tuple[str, str]:
+    """The name and the text of the sheet that holds the table.
+
+    That is the first visible sheet whose name matches the pattern `wanted`, or else the first
+    that is at least a tenth the size of the largest, which passes over a cover or a page of notes.
+    """
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    content = file.seekable()
+    _check_workbook_size(file.name, content)
+    try:
+        book = CalamineWorkbook.from_filelike(content)
+        sheets = [
+            book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        ]
+    except CalamineError as error:
+        raise damaged(file.name, error) from error
+    sheets = [sheet for sheet in sheets if sheet.height > 1]
+    if not sheets:
+        raise InputError(f"{file.name} has no sheet with a header and rows. Check the file.")
+    largest = max(sheet.height * sheet.width for sheet in sheets)
+    named = [sheet for sheet in sheets if re.search(wanted, sheet.name, re.IGNORECASE)]
+    large = [sheet for sheet in sheets if 10 * sheet.height * sheet.width >= largest]
+    sheet = (named or large)[0]
+    return sheet.name, _sheet_text(file.name, sheet)
+
+
+def _check_workbook_size(name: str, content: IO[bytes]) -> None:
+    """Calamine holds the whole rectangle of a sheet, so one stray far cell can fill the memory."""
+    if zipfile.is_zipfile(content):
+        with zipfile.ZipFile(content) as archive:
+            limits.IN_MEMORY.check(sum(member.file_size for member in archive.infolist()), name)
+            for member in archive.namelist():
+                if "worksheets/" not in member:
+                    continue
+                try:
+                    with archive.open(member) as part:
+                        last = _LAST_CELL.search(part.read(4096))
+                except RuntimeError as error:
+                    raise damaged(name, error) from error
+                if last:
+                    width = sum((c - 64) * 26**i for i, c in enumerate(reversed(last[1])))
+                    limits.SHEET_CELLS.check(width * int(last[2]), name)
+    content.seek(0)
+
+
+def _sheet_text(name: str, sheet: "CalamineSheet") -> str:
+    limits.SHEET_CELLS.check((sheet.total_height + 1) * (sheet.total_width + 1), name)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        map(_cell_text, row) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    )
+    return text.getvalue()
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return re.sub(r"[\r\n]+", " ", str(getattr(cell, "value", cell)))  # errors have a value
+
+
+def parquet_blocks(file: File) -> Iterator[str]:
+    """The header and the rows. A pandas index, which Parquet stores last, comes first."""
+    import polars as pl
+
+    content = file.seekable()
+    try:
+        frame = pl.scan_parquet(content)
+        names = frame.collect_schema().names()
+        n_rows = frame.select(pl.len()).collect().item()
+        limits.IDS.check(n_rows, file.name)
+        limits.PARQUET_CELLS.check(n_rows * len(names), file.name)
+        pandas_layout = json.loads(pl.read_parquet_metadata(content).get("pandas", "{}"))
+        index = [name for name in pandas_layout.get("index_columns", []) if name in names]
+        frame = frame.select(pl.nth(sorted(range(len(names)), key=lambda i: names[i] not in index)))
+        frame = frame.with_columns(pl.col(pl.String).str.replace_all(r"[\r\n]+", " "))
+        step = max(1, _CELLS_PER_BLOCK // max(1, len(names)))
+        for start in range(0, n_rows, step):
+            rows = frame.slice(start, step).collect()
+            yield rows.write_csv(separator="\t", include_header=start == 0)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, json.JSONDecodeError) as error:
+        raise damaged(file.name, str(error).partition("\n")[0]) from error

@@ -1,0 +1,89 @@
+"""The numbers of an abundance table, checked cell by cell."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from mb_assets.errors import InputError, listing
+from mb_assets.tables.columns import Columns
+from mb_assets.tables.numbers import Kind, kinds_among, settle_marks
+
+Mask = NDArray[np.bool_]
+
+# Below this share, empty cells are more likely lost values than a way of writing zero.
+_LEAST_SHARE_OF_GAPS = 0.05
+
+
+def read_values(
+    table: Columns, rows: Mask, columns: Mask, ids: list[str], notes: list[str]
+) -> tuple[csr_matrix, Mask, Mask]:
+    """The values in the chosen rows and columns, and the rows and columns that remain.
+
+    Empty cells are zeros in a table that never writes a zero, as after an outer join. In any
+    other table, a row or column with no values is left out and a lone gap is an error.
+    """
+    cells = table.cells
+    _check_widths(table, rows, columns)
+    chosen = rows[cells.rows] & columns[cells.columns]
+
+    def place(entry: int) -> str:
+        return table.place(cells.rows[entry], cells.columns[entry])
+
+    if (text := chosen & (cells.kinds == Kind.TEXT.value)).any():
+        entry = int(text.argmax())
+        raise InputError(
+            f"{place(entry)}: {cells.texts[cells.columns[entry]][cells.rows[entry]]!r} is not a "
+            "number. Correct it, or remove the row or column if it does not hold abundances."
+        )
+    if (gaps := chosen & (cells.kinds == Kind.MISSING.value)).any():
+        n_cells, n_gaps = int(rows.sum()) * int(columns.sum()), int(gaps.sum())
+        if chosen.sum() == n_cells and n_gaps >= _LEAST_SHARE_OF_GAPS * n_cells:
+            notes.append(f"Read {n_gaps} empty or NA cells as 0, since the table writes no zeros.")
+        else:
+            rows, columns = _without_empty(table, rows, columns, ids, notes)
+            chosen = rows[cells.rows] & columns[cells.columns]
+            if (gaps & chosen).any():
+                raise InputError(
+                    f"{place(int((gaps & chosen).argmax()))}: the value is missing. "
+                    "Write 0 if none was found, or remove the row or column."
+                )
+        chosen &= ~gaps
+    if (negative := chosen & (cells.values < 0)).any():
+        entry = int(negative.argmax())
+        raise InputError(
+            f"{place(entry)}: {cells.values[entry]:g} is negative. Abundances are counts or "
+            "proportions; use the table from before any log or CLR transform."
+        )
+
+    values, kinds = cells.values[chosen], cells.kinds[chosen]
+    settle_marks(
+        values,
+        kinds,
+        kinds_among(kinds),
+        table.grid.delimiter,
+        lambda entry: place(np.flatnonzero(chosen)[entry]),
+    )
+    lengths = np.bincount(cells.rows[chosen], minlength=len(rows))[rows]
+    indices = (np.cumsum(columns, dtype=np.int32) - 1)[cells.columns[chosen]]
+    shape = (len(lengths), int(columns.sum()))
+    return csr_matrix((values, indices, np.r_[0, lengths.cumsum()]), shape=shape), rows, columns
+
+
+def _check_widths(table: Columns, rows: Mask, columns: Mask) -> None:
+    widths = table.cells.widths
+    if (short := rows & (widths <= np.flatnonzero(columns)[-1])).any():
+        row = int(short.argmax())
+        line, width = int(table.cells.lines[row]), len(table.header.cells)
+        raise table.grid.uneven_row(line, int(widths[row]), width)
+
+
+def _without_empty(
+    table: Columns, rows: Mask, columns: Mask, ids: list[str], notes: list[str]
+) -> tuple[Mask, Mask]:
+    empty_rows = rows & (table.cells.numbers_by_row(columns) == 0)
+    empty_columns = columns & ~table.numeric
+    empty = [ids[row] for row in np.flatnonzero(empty_rows)]
+    empty += [table.names[column] for column in np.flatnonzero(empty_columns)]
+    if empty:
+        notes.append(f"Left out {listing(empty)}: no values.")
+    return rows & ~empty_rows, columns & ~empty_columns
