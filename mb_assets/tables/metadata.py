@@ -45,7 +45,7 @@ def read_metadata(
     InputError
         If the file cannot be read, or an id is on two rows.
     """
-    sheet = read_sheet(path, sheet_names=r"meta|^samples?([ _]?(data|info|sheet))?$|mapping|^env")
+    sheet = read_metadata_sheet(path)
     if id_column is None and sample_ids is not None:
         id_column = sheet.column_of_ids(sample_ids)
     id_column = sheet.column(id_column or _named_like_ids(sheet.columns))
@@ -63,6 +63,11 @@ def read_metadata(
         notes.append(f"Left out {n_unnamed} of its rows for having no id.")
     kept = sheet.rows(list(row_of.values()))
     return Metadata(kept.columns, kept.lines, kept._cells, kept._grid, id_column, tuple(notes))
+
+
+def read_metadata_sheet(path: FilePath) -> Sheet:
+    """The cells that `read_metadata` reads, before it chooses the column of ids."""
+    return read_sheet(path, sheet_names=r"meta|^samples?([ _]?(data|info|sheet))?$|mapping|^env")
 
 
 def _named_like_ids(columns: list[str]) -> str:
