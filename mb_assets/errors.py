@@ -21,3 +21,8 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     return f"Choose from {listing(by_folded.values(), most=20)}."
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, in the plural unless it is one."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,9 @@
+"""The base of every section of a dataset's file."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Settings(BaseModel):
+    """A section. The description of each field becomes its comment in the file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

@@ -1,0 +1,1 @@
+"""Immutable Parquet results, their records, and the DuckDB catalog over them."""

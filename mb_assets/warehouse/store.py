@@ -1,0 +1,150 @@
+"""Stored results: one folder for each materialisation, never changed once it has its record."""
+
+import json
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel, ValidationError
+
+from mb_assets.warehouse.schema import TableSpec
+from mb_assets.workspace import Workspace, digest_text, flush_to_disk, write_atomically
+
+_RECORD = "record.json"
+_LATEST = "latest"
+_FAILURE = "failure.txt"
+
+Summary = dict[str, str | int | float | bool]
+
+
+class Recipe(BaseModel, frozen=True):
+    """All that decides a result. An equal recipe needs no new run."""
+
+    parameters: dict[str, Any]
+    input_digests: dict[str, str]
+    code_version: str
+
+
+class Record(BaseModel, frozen=True):
+    """The lineage of one result."""
+
+    asset: str
+    partition: str
+    run_id: str
+    materialised_at: datetime
+    seconds: float
+    recipe: Recipe
+    seed: int | None
+    device: str | None
+    output_digests: dict[str, str]
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class Result:
+    """The files of one asset for one partition."""
+
+    folder: Path
+    record: Record
+
+    @property
+    def digest(self) -> str:
+        """Equal for equal contents, whichever run made them."""
+        return digest_text(json.dumps(self.record.output_digests, sort_keys=True))
+
+    def holds(self, table: TableSpec) -> bool:
+        return table_file(self.folder, table).name in self.record.output_digests
+
+    def read(self, table: TableSpec) -> pl.DataFrame:
+        columns = [column.name for column in table.columns]
+        return pl.read_parquet(table_file(self.folder, table), columns=columns, glob=False)
+
+
+def table_file(folder: Path, table: TableSpec) -> Path:
+    return folder / f"{table.name}.parquet"
+
+
+@dataclass(frozen=True)
+class Store:
+    """The results of a workspace, under store/ASSET/PARTITION/."""
+
+    workspace: Workspace
+
+    def _shelf(self, asset: str, partition: str) -> Path:
+        return self.workspace.store / asset / partition
+
+    def load(self, asset: str, partition: str, name: str) -> Result | None:
+        """The result in the named folder, unless its record is lost."""
+        folder = self._shelf(asset, partition) / name
+        try:
+            return Result(folder, Record.model_validate_json((folder / _RECORD).read_bytes()))
+        except (FileNotFoundError, ValidationError):
+            return None
+
+    def latest(self, asset: str, partition: str) -> Result | None:
+        """The newest finished result, published or not."""
+        pointer = self._shelf(asset, partition) / _LATEST
+        return self.load(asset, partition, pointer.read_text()) if pointer.is_file() else None
+
+    def is_intact(self, result: Result) -> bool:
+        return all(
+            (path := result.folder / name).is_file() and self.workspace.digest(path) == digest
+            for name, digest in result.record.output_digests.items()
+        )
+
+    @contextmanager
+    def draft(self, asset: str, partition: str) -> Iterator[Path]:
+        """A new folder, which is removed on leaving unless it was committed."""
+        name = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(4)}"
+        folder = self._shelf(asset, partition) / name
+        folder.mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            if not (folder / _RECORD).exists():
+                shutil.rmtree(folder)
+
+    def commit(self, folder: Path, record: Record) -> Result:
+        for name in record.output_digests:
+            flush_to_disk(folder / name)
+        write_atomically(folder / _RECORD, record.model_dump_json(indent=1))
+        write_atomically(folder.parent / _LATEST, folder.name)
+        return Result(folder, record)
+
+    def failure(self, asset: str, partition: str) -> str | None:
+        """Why the last attempt failed, if it did."""
+        path = self._shelf(asset, partition) / _FAILURE
+        return path.read_text(encoding="utf-8") if path.is_file() else None
+
+    def set_failure(self, asset: str, partition: str, message: str | None) -> None:
+        path = self._shelf(asset, partition) / _FAILURE
+        if message is None:
+            path.unlink(missing_ok=True)
+        else:
+            write_atomically(path, message)
+
+    def forget(self, asset: str, partition: str) -> None:
+        """Leave the partition with no latest result. Its files stay until they are pruned."""
+        (self._shelf(asset, partition) / _LATEST).unlink(missing_ok=True)
+        self.set_failure(asset, partition, None)
+
+    def partitions(self) -> set[str]:
+        return {shelf.name for shelf in self.workspace.store.glob("*/*/")}
+
+    def prune(self, partition: str, *, keep: Mapping[str, str]) -> int:
+        """Delete all but the latest and the kept folder of each asset, and count the bytes."""
+        freed = 0
+        for asset in self.workspace.store.glob("*/"):
+            latest = self.latest(asset.name, partition)
+            wanted = {keep.get(asset.name), latest and latest.folder.name}
+            for folder in self._shelf(asset.name, partition).glob("*/"):
+                if folder.name not in wanted:
+                    freed += sum(file.stat().st_size for file in folder.rglob("*"))
+                    shutil.rmtree(folder)
+        return freed
