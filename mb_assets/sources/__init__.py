@@ -1,0 +1,1 @@
+"""Where raw tables come from: users' files, published studies, MGnify and simulations."""

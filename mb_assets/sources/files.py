@@ -1,0 +1,98 @@
+"""A user's own abundance table and metadata."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import polars as pl
+from pydantic import Field
+
+from mb_assets.errors import InputError
+from mb_assets.sources.source import RawTables, Source, Variable
+from mb_assets.workspace import Workspace
+
+if TYPE_CHECKING:
+    from mb_assets.tables.metadata import Metadata
+
+
+def portable_path(workspace: Workspace, path: Path) -> str:
+    """A path for a dataset's file: relative inside the workspace's project, else absolute.
+
+    The project is the working directory if the workspace is directly in it, so that the two can
+    be moved or kept in git together.
+    """
+    path = path.expanduser()
+    path = path.parent.resolve() / path.name
+    project = Path.cwd() if workspace.root.parent == Path.cwd() else workspace.root
+    return os.path.relpath(path, workspace.datasets) if path.is_relative_to(project) else str(path)
+
+
+def input_path(workspace: Workspace, written: str) -> Path:
+    """The existing file or folder that a dataset's file names."""
+    path = Path(os.path.normpath(workspace.datasets / Path(written).expanduser()))
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path, or put the file back.")
+    return path
+
+
+class FilesSource(Source):
+    type: Literal["files"] = "files"
+    table: str = Field(description="Abundances. Paths are absolute or relative to this file.")
+    metadata: str = Field(description="One row for each sample.")
+    taxonomy: str | None = Field(
+        default=None, description="Lineages, if the table has none.", examples=["taxonomy.tsv"]
+    )
+    samples_in: Literal["rows", "columns"] | None = None
+    id_column: str | None = None
+
+    def digests(self, workspace: Workspace) -> dict[str, str]:
+        files = {"table": self.table, "metadata": self.metadata, "taxonomy": self.taxonomy}
+        return {
+            f"{role}:{Path(written).name}": workspace.digest(input_path(workspace, written))
+            for role, written in files.items()
+            if written is not None
+        }
+
+    def load(self, workspace: Workspace) -> RawTables:
+        from mb_assets.tables.metadata import read_metadata
+        from mb_assets.tables.read import read_table
+
+        metadata_path = input_path(workspace, self.metadata)
+        table = read_table(
+            input_path(workspace, self.table),
+            taxonomy=input_path(workspace, self.taxonomy) if self.taxonomy else None,
+            samples_in=self.samples_in,
+            sample_ids=_possible_ids(metadata_path),
+        )
+        metadata = read_metadata(metadata_path, sample_ids=table.samples, id_column=self.id_column)
+        table = replace(table, notes=(*table.notes, *metadata.notes))
+        return RawTables(table, metadata.samples, read_variables(metadata))
+
+
+def _possible_ids(metadata_path: Path) -> set[str]:
+    """The cells of every column with few repeats. They settle which way round the table is."""
+    from mb_assets.tables.metadata import read_metadata_sheet
+
+    sheet = read_metadata_sheet(metadata_path)
+    columns = ([cell for cell in sheet.cells(name) if cell] for name in _distinct(sheet.columns))
+    return {cell for cells in columns if 2 * len(set(cells)) > len(cells) for cell in cells}
+
+
+def _distinct(names: list[str]) -> list[str]:
+    return [name for name in names if names.count(name) == 1]
+
+
+def read_variables(metadata: "Metadata") -> list[Variable]:
+    return [_variable(metadata, name) for name in dict.fromkeys(metadata.columns)]
+
+
+def _variable(metadata: "Metadata", name: str) -> Variable:
+    text = pl.repeat(None, len(metadata), dtype=pl.String, eager=True)
+    try:
+        text = pl.Series(metadata.text(name), dtype=pl.String)
+        if not metadata.holds_numbers(name):
+            return Variable(name, text)
+        return Variable(name, text, pl.Series(metadata.numbers(name), nan_to_null=True))
+    except InputError as error:
+        return Variable(name, text, problem=str(error))

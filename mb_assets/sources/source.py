@@ -1,0 +1,65 @@
+"""What every source of a function dataset provides."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from mb_assets.settings import Settings
+from mb_assets.tables.table import Table
+from mb_assets.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column of metadata, with null where a value is missing.
+
+    Attributes
+    ----------
+    numbers
+        The same values as numbers, or None for a column of text.
+    problem
+        Why a column of numbers could not be read. It is an error only if the column is used.
+    """
+
+    name: str
+    text: pl.Series
+    numbers: pl.Series | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class RawTables:
+    """Abundances and metadata as the source gives them, before they are joined."""
+
+    table: Table
+    metadata_samples: Sequence[str]
+    variables: Sequence[Variable]
+
+    @classmethod
+    def from_frame(cls, table: Table, metadata: pl.DataFrame) -> "RawTables":
+        """From typed metadata whose identifiers are in the column `sample`."""
+        variables = [
+            Variable(
+                column.name,
+                column.cast(pl.String),
+                column.cast(pl.Float64) if column.dtype.is_numeric() else None,
+            )
+            for column in metadata.drop("sample").fill_nan(None)
+        ]
+        return cls(table, metadata["sample"].to_list(), variables)
+
+
+class Source(Settings):
+    """The [source] section of a dataset's file. Its `type` selects the subclass."""
+
+    def fetch(self, workspace: Workspace) -> None:
+        """Bring the source's files to disk."""
+
+    def digests(self, workspace: Workspace) -> dict[str, str]:
+        """SHA-256 of each input file, by name."""
+        return {}
+
+    @abstractmethod
+    def load(self, workspace: Workspace) -> RawTables: ...
