@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from mb_assets.tables.read import read_table as read_table
     from mb_assets.tables.table import Table as Table
 
+__version__ = "0.1.0"
+
 _MODULE_OF = {
     "InputError": "errors",
     "SCiFI": "scifi.estimator",

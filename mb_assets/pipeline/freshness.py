@@ -1,0 +1,92 @@
+"""Whether a stored result is still the one that its inputs, settings and code would give."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mb_assets import __version__
+from mb_assets.errors import InputError
+from mb_assets.pipeline.registry import steps_of
+from mb_assets.pipeline.step import Dataset, Step
+from mb_assets.warehouse.store import Recipe, Result, Store
+
+MISSING = "not materialised yet"
+
+
+@cache
+def code_version() -> str:
+    """The package's version and a digest of its code, which also tells two checkouts apart."""
+    package = Path(__file__).parents[1]
+    digest = hashlib.sha256()
+    for file in sorted(path for path in package.rglob("*") if path.suffix in {".py", ".so"}):
+        digest.update(file.read_bytes())
+    return f"{__version__}+{digest.hexdigest()[:12]}"
+
+
+@dataclass(frozen=True)
+class State:
+    """A step's result for one dataset, and why it needs a run, or None if it does not."""
+
+    step: Step[Any]
+    result: Result | None
+    stale_reason: str | None
+
+
+def upstream_results(step: Step[Any], results: Mapping[str, Result]) -> dict[str, Result]:
+    return {up.name: results[up.name] for up in step.upstream if up.name in results}
+
+
+def recipe_of(
+    store: Store, step: Step[Any], dataset: Dataset, results: Mapping[str, Result]
+) -> Recipe:
+    upstream = {name: result.digest for name, result in upstream_results(step, results).items()}
+    return Recipe(
+        parameters=json.loads(json.dumps(step.parameters(dataset))),
+        input_digests=step.file_digests(dataset, store.workspace) | upstream,
+        code_version=code_version(),
+    )
+
+
+def latest_results(store: Store, dataset: Dataset) -> dict[str, Result]:
+    found = {step.name: store.latest(step.name, dataset.name) for step in steps_of(dataset)}
+    return {name: result for name, result in found.items() if result is not None}
+
+
+def assess(store: Store, dataset: Dataset, results: Mapping[str, Result]) -> dict[str, State]:
+    """The state of each step that applies to the dataset, upstream first."""
+    states: dict[str, State] = {}
+    for step in steps_of(dataset):
+        result = results.get(step.name)
+        behind = [
+            up.name for up in step.upstream if up.name in states and states[up.name].stale_reason
+        ]
+        reason: str | None
+        if result is None:
+            reason = MISSING
+        elif behind:
+            reason = f"{behind[0]} is stale"
+        elif not store.is_intact(result):
+            reason = "its stored files are damaged"
+        else:
+            try:
+                reason = _change(result.record.recipe, recipe_of(store, step, dataset, results))
+            except (InputError, OSError) as error:
+                reason = str(error)
+        states[step.name] = State(step, result, reason)
+    return states
+
+
+def _change(stored: Recipe, wanted: Recipe) -> str | None:
+    if changed := _differing(stored.input_digests, wanted.input_digests):
+        return f"input changed: {changed}"
+    if changed := _differing(stored.parameters, wanted.parameters):
+        return f"setting changed: {changed}"
+    return "mb-assets changed" if stored.code_version != wanted.code_version else None
+
+
+def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    return ", ".join(key for key in {**old, **new} if old.get(key) != new.get(key))

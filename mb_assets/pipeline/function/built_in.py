@@ -1,0 +1,94 @@
+"""The function datasets that come with the product, declared as a user's are."""
+
+from mb_assets.pipeline.function.dataset import (
+    FeatureSettings,
+    FunctionDataset,
+    FunctionSettings,
+    ScifiSettings,
+)
+from mb_assets.sources.gut import GutSource
+from mb_assets.sources.simulated import RegimesSource
+from mb_assets.sources.soil import SoilAsvSource, SoilSource
+from mb_assets.sources.tara import TaraGeneraSource, TaraModulesSource
+
+_AS_GIVEN = FeatureSettings(abundance="absolute")
+_NITRATE_CURVES = FunctionSettings(targets=["no3_*"], unit="soil")
+
+_STAND_IN_NITRATE = (
+    "Nitrate is a stand-in for the paper's, whose source is unknown: the CTD mean, else nitrite "
+    "plus nitrate, clipped at zero."
+)
+_POOLED = (
+    "Unlike the paper's, the three replicates are pooled: their abundances were published that "
+    "way, and their curves are averaged to match."
+)
+
+FUNCTION_DATASETS = (
+    FunctionDataset(
+        name="simulated-regimes",
+        description="Simulated: the SCiFI paper's three planted groups, whose effect on the "
+        "function switches between three regimes.",
+        source=RegimesSource(),
+        function=FunctionSettings(targets=["function"]),
+        features=_AS_GIVEN,
+        scifi=ScifiSettings(n_groups=3),
+    ),
+    *(
+        FunctionDataset(
+            name=f"gut-{metabolite.lower()}",
+            description=f"{metabolite} in 1,592 cultures of synthetic gut communities drawn from "
+            "30 strains (Clark et al. 2021). Replicates of a community stay in one fold.",
+            source=GutSource(),
+            function=FunctionSettings(targets=[metabolite], unit="community"),
+            features=_AS_GIVEN,
+            scifi=ScifiSettings(n_groups=n_groups),
+        )
+        for metabolite, n_groups in (("Butyrate", 4), ("Succinate", 2))
+    ),
+    FunctionDataset(
+        name="tara-genera",
+        description="Nitrate from genera in Tara Oceans (Sunagawa et al. 2015). "
+        f"{_STAND_IN_NITRATE} The genera are a stand-in too: the 97 most abundant over all "
+        "samples, in an older taxonomy.",
+        source=TaraGeneraSource(),
+        function=FunctionSettings(targets=["nitrate"], unit="station"),
+        features=_AS_GIVEN,
+        scifi=ScifiSettings(n_groups=2),
+    ),
+    FunctionDataset(
+        name="tara-modules",
+        description="Nitrate, oxygen and temperature from 515 KEGG modules in Tara Oceans "
+        f"(Sunagawa et al. 2015). {_STAND_IN_NITRATE} Unlike the paper's, the modules are "
+        "proportions, so that a group cannot track sequencing yield.",
+        source=TaraModulesSource(),
+        function=FunctionSettings(targets=["nitrate", "oxygen", "temperature"], unit="station"),
+        scifi=ScifiSettings(n_groups=3),
+    ),
+    FunctionDataset(
+        name="soil-phyla",
+        description=f"Nitrate curves from phyla in ten soils (Lee et al. 2025). {_POOLED}",
+        source=SoilSource(rank="phylum", arms=["growth"]),
+        function=_NITRATE_CURVES,
+        features=_AS_GIVEN,
+        scifi=ScifiSettings(n_groups=3),
+    ),
+    FunctionDataset(
+        name="soil-species",
+        description="Nitrate curves from 1,382 species-level bins in ten soils (Lee et al. 2025), "
+        f"a stand-in for the paper's ASVs. {_POOLED}",
+        source=SoilSource(),
+        function=_NITRATE_CURVES,
+        features=_AS_GIVEN,
+        scifi=ScifiSettings(n_groups=2),
+    ),
+    FunctionDataset(
+        name="soil-asv",
+        description="Nitrate curves from ASVs in 762 soil microcosms (Lee et al. 2025), without "
+        "the paper's 1,000-read filter, which needs read counts. The loader follows the "
+        "documented layout and has not yet been run on the real files.",
+        source=SoilAsvSource(),
+        function=_NITRATE_CURVES,
+        features=_AS_GIVEN,
+        scifi=ScifiSettings(n_groups=2),
+    ),
+)

@@ -1,0 +1,38 @@
+"""The `consensus_groups` asset."""
+
+import polars as pl
+
+from mb_assets.pipeline.frames import cell_rows, feature_rows
+from mb_assets.pipeline.function import tables
+from mb_assets.pipeline.function.dataset import FunctionDataset
+from mb_assets.pipeline.function.ensemble import member_rows, stored_model
+from mb_assets.pipeline.function.features import stored_feature_table
+from mb_assets.pipeline.function.finding import headline
+from mb_assets.pipeline.function.steps import SCIFI_ENSEMBLE
+from mb_assets.pipeline.step import Context, Output
+
+
+def compute(context: Context[FunctionDataset]) -> Output:
+    data = stored_feature_table(context)
+    table = data.table
+    model = stored_model(context.upstream[SCIFI_ENSEMBLE.name])
+    members = (
+        member_rows(table.features, model.labels_, support=model.support_)
+        .join(feature_rows(table), on="feature")
+        .sort("group_id", -pl.col("support"), "feature")
+    )
+    sums = model.transform(table.counts)
+    return Output(
+        tables={
+            tables.CONSENSUS_GROUPS: members,
+            tables.GROUP_ABUNDANCES: cell_rows(
+                table.samples, "group_id", range(model.n_groups_), abundance=sums
+            ),
+        },
+        summary={
+            "finding": headline(members, context.read(tables.POOLED_SCORES)),
+            "groups": model.n_groups_,
+            "members": members.height,
+        },
+        seed=context.dataset.scifi.seed,
+    )

@@ -1,0 +1,81 @@
+"""The settings of a function dataset."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from mb_assets.lineages import rank_named
+from mb_assets.pipeline.step import Dataset
+from mb_assets.settings import Settings
+from mb_assets.sources.files import FilesSource
+from mb_assets.sources.gut import GutSource
+from mb_assets.sources.simulated import RegimesSource
+from mb_assets.sources.soil import SoilAsvSource, SoilSource
+from mb_assets.sources.tara import TaraGeneraSource, TaraModulesSource
+
+MOST_GROUPS = 20
+
+FunctionSource = (
+    FilesSource
+    | GutSource
+    | TaraGeneraSource
+    | TaraModulesSource
+    | SoilSource
+    | SoilAsvSource
+    | RegimesSource
+)
+
+
+def _number_of_groups(value: int | str) -> int | str:
+    if value == "auto" or (str(value).isdecimal() and 1 <= int(value) <= MOST_GROUPS):
+        return value if value == "auto" else int(value)
+    raise ValueError(f'It should be "auto" or a whole number from 1 to {MOST_GROUPS}.')
+
+
+class FunctionSettings(Settings):
+    targets: list[str] = Field(
+        min_length=1,
+        description="Metadata columns to explain: numbers, or one column of classes. A pattern "
+        'such as "no3_*" is one time series, whose points are scaled together.',
+    )
+    unit: str | None = Field(
+        default=None,
+        description="The unit of replication, whose samples are never split between folds.",
+        examples=["site"],
+    )
+    covariates: list[str] = Field(default=[], description="Columns to use beside the group sums.")
+
+
+class FeatureSettings(Settings):
+    rank: Annotated[str, AfterValidator(rank_named)] | None = Field(
+        default=None, description="Sum the features to this rank.", examples=["genus"]
+    )
+    abundance: Literal["relative", "absolute"] = Field(
+        default="relative",
+        description='"relative" divides each sample by its total; "absolute" takes it as it is.',
+    )
+    min_depth: float = Field(default=0, ge=0, description="Drop samples with a smaller total.")
+    exclude: list[str] = Field(
+        default=[], description='Features or taxa to remove: ["Chloroplast", "Mitochondria"].'
+    )
+
+
+class ScifiSettings(Settings):
+    """Any other parameter of the estimator may be added."""
+
+    model_config = ConfigDict(extra="allow")
+
+    n_groups: Annotated[int | str, AfterValidator(_number_of_groups)] = Field(
+        default="auto", description='A number, or "auto" to choose it on inner validation.'
+    )
+    min_prevalence: float = Field(
+        default=0, ge=0, le=1, description="Share of training samples in which a member must occur."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Fixes the folds and the training.")
+
+
+class FunctionDataset(Dataset):
+    source: FunctionSource = Field(discriminator="type")
+    function: FunctionSettings
+    features: FeatureSettings = FeatureSettings()
+    scifi: ScifiSettings = ScifiSettings()

@@ -1,0 +1,119 @@
+"""The `scifi_ensemble` asset."""
+
+import numpy as np
+import polars as pl
+
+from mb_assets.devices import resolve_device
+from mb_assets.errors import InputError, suggestion
+from mb_assets.pipeline.frames import cell_rows
+from mb_assets.pipeline.function import tables
+from mb_assets.pipeline.function.dataset import FunctionDataset, ScifiSettings
+from mb_assets.pipeline.function.encoding import Encoding, output_names
+from mb_assets.pipeline.function.features import stored_feature_table
+from mb_assets.pipeline.step import Context, Output
+from mb_assets.scifi.estimator import SCiFI, SCiFIClassifier
+from mb_assets.scifi.evaluation import evaluate
+from mb_assets.scifi.model_file import load_model, save_model
+from mb_assets.scifi.scores import HeldOut
+from mb_assets.warehouse.store import Result
+
+_MODEL_FILE = "model.safetensors"
+_SET_BY_THE_RUN = {"device", "random_state"}
+
+
+def compute(context: Context[FunctionDataset]) -> Output:
+    data = stored_feature_table(context)
+    samples, features = data.table.samples, data.table.features
+    settings = context.dataset.scifi
+    evaluation = evaluate(
+        build_estimator(settings, data.encoding, context.device),
+        data.table.counts,
+        data.y,
+        groups=data.units,
+        covariates=data.covariates,
+        progress=context.progress,
+    )
+    save_model(evaluation.model, context.folder / _MODEL_FILE)
+
+    reported = {"scifi": evaluation.held_out}
+    curves = [("scifi", n_groups, held_out) for n_groups, held_out in evaluation.curve.items()]
+    if evaluation.covariates_alone:
+        reported["covariates"] = evaluation.covariates_alone
+        curves.append(("covariates", 0, evaluation.covariates_alone))
+    predicted = evaluation.held_out.predictions
+    predictions = cell_rows(
+        samples,
+        "target",
+        output_names(data.encoding.targets),
+        split=np.broadcast_to(evaluation.folds[:, None], predicted.shape),
+        observed=data.targets,
+        predicted=predicted,
+    )
+    groupings = (
+        member_rows(features, labels, support=evaluation.support[number], n_groups=number)
+        for number, labels in evaluation.labels.items()
+    )
+    fold_groupings = (
+        member_rows(features, labels, split=fold)
+        for fold, labels in enumerate(evaluation.fold_labels)
+    )
+    not_finite = int((~np.isfinite(predicted)).sum())
+    diverged = f"{not_finite} predictions are not finite. Check the settings under [scifi]."
+    return Output(
+        tables={
+            tables.SCIFI_SCORES: fold_score_rows(curves),
+            tables.POOLED_SCORES: pooled_score_rows(reported),
+            tables.SCIFI_PREDICTIONS: predictions,
+            tables.SCIFI_GROUPINGS: pl.concat(groupings),
+            tables.FOLD_GROUPINGS: pl.concat(fold_groupings),
+        },
+        summary={
+            "groups": evaluation.model.n_groups_,
+            **{f"held-out {name}": value for name, value in evaluation.held_out.pooled.items()},
+        },
+        problems={"predictions_finite": [diverged] if not_finite else []},
+        seed=settings.seed,
+        device=str(resolve_device(context.device)),
+    )
+
+
+def build_estimator(
+    settings: ScifiSettings, encoding: Encoding, device: str
+) -> SCiFI | SCiFIClassifier:
+    estimator = SCiFIClassifier() if encoding.classes else SCiFI()
+    parameters = settings.model_dump(exclude={"seed"})
+    known = estimator.get_params().keys() - _SET_BY_THE_RUN
+    for name in parameters.keys() - known:
+        raise InputError(f"[scifi] has no setting {name!r}. {suggestion(name, [*known, 'seed'])}")
+    if not encoding.classes:
+        parameters.setdefault("target_scaling", tuple(target.block for target in encoding.targets))
+    return estimator.set_params(**parameters, device=device, random_state=settings.seed)
+
+
+def stored_model(ensemble: Result) -> SCiFI | SCiFIClassifier:
+    return load_model(ensemble.folder / _MODEL_FILE)
+
+
+def member_rows(
+    features: list[str], labels: np.ndarray, **columns: np.ndarray | int
+) -> pl.DataFrame:
+    """`feature`, `group_id` and further columns, for the features that are not gated off."""
+    rows = pl.DataFrame({"feature": features, "group_id": labels, **columns})
+    return rows.filter(pl.col("group_id") >= 0)
+
+
+def fold_score_rows(scored: list[tuple[str, int, HeldOut]]) -> pl.DataFrame:
+    """Rows of `scifi_scores`, from each method's name, number of groups and scores."""
+    rows: list[dict[str, object]] = [
+        {"method": method, "n_groups": n_groups, "split": fold, **scores}
+        for method, n_groups, held_out in scored
+        for fold, scores in enumerate(held_out.fold_scores)
+    ]
+    return tables.SCIFI_SCORES.frame(rows).fill_nan(None)
+
+
+def pooled_score_rows(scored: dict[str, HeldOut]) -> pl.DataFrame:
+    rows: list[dict[str, object]] = [
+        {"method": method, **held_out.pooled} for method, held_out in scored.items()
+    ]
+    return tables.POOLED_SCORES.frame(rows).fill_nan(None)

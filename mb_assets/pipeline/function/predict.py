@@ -1,0 +1,105 @@
+"""Applying a dataset's frozen groups and model to new samples."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from mb_assets.cluster_sums import sum_by_cluster
+from mb_assets.errors import InputError, listing
+from mb_assets.pipeline.frames import totals
+from mb_assets.pipeline.function import tables
+from mb_assets.pipeline.function.abundances import prepare_abundances
+from mb_assets.pipeline.function.encoding import Encoding, encode, output_names
+from mb_assets.pipeline.function.ensemble import stored_model
+from mb_assets.pipeline.function.features import stored_encoding
+from mb_assets.pipeline.function.join import match_samples, naming, take_rows
+from mb_assets.pipeline.function.steps import FEATURE_TABLE, RAW_TABLES, SCIFI_ENSEMBLE
+from mb_assets.pipeline.step import NewSamples
+from mb_assets.scifi.estimator import SCiFIClassifier
+from mb_assets.sources.files import read_variables
+from mb_assets.tables.metadata import read_metadata
+from mb_assets.tables.read import read_table
+from mb_assets.tables.table import Table
+from mb_assets.warehouse.store import Result
+
+
+def predict(results: Mapping[str, Result], new: NewSamples) -> pl.DataFrame:
+    """One row for each sample: its prediction, group sums and share of known features.
+
+    A sample with no known feature gets no prediction.
+    """
+    encoding = stored_encoding(results[FEATURE_TABLE.name])
+    raw_features = results[RAW_TABLES.name].read(tables.RAW_FEATURES)
+    features = results[FEATURE_TABLE.name].read(tables.FEATURES)["feature"]
+    read = read_table(
+        new.table,
+        taxonomy=new.taxonomy,
+        samples_in=new.samples_in,
+        feature_ids=raw_features["feature"].to_list(),
+    )
+    with naming(str(new.table)):
+        table = prepare_abundances(
+            _with_known_lineages(read, raw_features), encoding.features
+        ).table
+    column_of = {feature: column for column, feature in enumerate(features)}
+    columns = np.array([column_of.get(feature, -1) for feature in table.features], dtype=np.int64)
+    if not (columns >= 0).any():
+        raise InputError(
+            f"{new.table} shares no feature with the dataset. It has "
+            f"{listing(table.features, most=3)}; the dataset has {listing(features, most=3)}. "
+            "Name the features as they were named in training."
+        )
+    known = replace(table, counts=sum_by_cluster(table.counts, columns, len(features)))
+    whole = totals(table)
+    recognised = np.divide(totals(known), whole, out=np.zeros_like(whole), where=whole > 0)
+
+    model = stored_model(results[SCIFI_ENSEMBLE.name])
+    covariates = _covariates(encoding, table.samples, new)
+    names = output_names(encoding.targets)
+    if isinstance(model, SCiFIClassifier):
+        probabilities = model.predict_proba(known.counts, covariates)
+        likeliest = np.array(encoding.classes)[probabilities.argmax(axis=1)]
+        outputs = {encoding.targets[0].name: likeliest}
+        outputs |= {f"p({n})": p for n, p in zip(names, probabilities.T, strict=True)}
+    else:
+        values = model.predict(known.counts, covariates).reshape(len(table.samples), -1)
+        outputs = dict(zip(names, values.T, strict=True))
+    sums = dict(zip(model.get_feature_names_out(), model.transform(known.counts).T, strict=True))
+    own = {"sample": table.samples, **sums, "recognised": recognised}
+    outputs = {f"predicted {name}" if name in own else name: v for name, v in outputs.items()}
+    predictions = [
+        pl.when(pl.Series(recognised > 0)).then(pl.Series(values)).alias(name)
+        for name, values in outputs.items()
+    ]
+    frame = pl.DataFrame(own)
+    return frame.select(frame["sample"], *predictions, *frame.drop("sample"))
+
+
+def _with_known_lineages(table: Table, raw_features: pl.DataFrame) -> Table:
+    """Give features that come without a lineage the one that they had in training."""
+    known = dict(raw_features["feature", "lineage"].drop_nulls().iter_rows())
+    own = table.lineages or [""] * len(table.features)
+    lineages = [text or known.get(name, "") for name, text in zip(table.features, own, strict=True)]
+    return replace(table, lineages=lineages if any(lineages) else None)
+
+
+def _covariates(encoding: Encoding, samples: list[str], new: NewSamples) -> NDArray[np.float64]:
+    if not encoding.covariates:
+        return np.empty((len(samples), 0))
+    if new.metadata is None:
+        names = listing(column.name for column in encoding.covariates)
+        raise InputError(f"The model uses the covariates {names}. Give them with --metadata FILE.")
+    metadata = read_metadata(new.metadata, sample_ids=samples)
+    row_of = match_samples(samples, metadata.samples)
+    if unmatched := [sample for sample in samples if sample not in row_of]:
+        raise InputError(
+            f"{new.metadata} has no row for the samples {listing(unmatched)}. Add them; a "
+            "covariate that is left blank takes its mean in training."
+        )
+    rows = [row_of[sample] for sample in samples]
+    variables = [take_rows(variable, rows) for variable in read_variables(metadata)]
+    with naming(new.metadata.name):
+        return encode(encoding.covariates, variables, len(samples))

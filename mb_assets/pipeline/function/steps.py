@@ -1,0 +1,83 @@
+"""The assets of function datasets."""
+
+from mb_assets.pipeline.function import tables
+from mb_assets.pipeline.function.dataset import FunctionDataset
+from mb_assets.pipeline.step import Step
+
+RAW_TABLES = Step(
+    name="raw_tables",
+    group="function_inputs",
+    description="A dataset's abundances and metadata as its source gives them. One row of "
+    "`raw_abundances` is one feature in one sample.",
+    kind=FunctionDataset,
+    compute="mb_assets.pipeline.function.raw:compute",
+    tables=(
+        tables.RAW_ABUNDANCES,
+        tables.RAW_SAMPLES,
+        tables.RAW_FEATURES,
+        tables.RAW_METADATA,
+        tables.RAW_VARIABLES,
+    ),
+    checks={"abundances_valid": "Every abundance is finite and not negative, and some are not 0."},
+    parameters=lambda dataset: dataset.source.model_dump(),
+    fetch=lambda dataset, workspace: dataset.source.fetch(workspace),
+    file_digests=lambda dataset, workspace: dataset.source.digests(workspace),
+)
+
+FEATURE_TABLE = Step(
+    name="feature_table",
+    group="function_inputs",
+    description="Abundances joined to their targets, after exclusions, the depth filter, "
+    "proportions and rank sums, none of which looks at another sample. One row of `samples` is "
+    "one modelled sample; `dropped` has the others.",
+    kind=FunctionDataset,
+    compute="mb_assets.pipeline.function.features:compute",
+    upstream=(RAW_TABLES,),
+    tables=(
+        tables.SAMPLES,
+        tables.FEATURES,
+        tables.ABUNDANCES,
+        tables.TARGETS,
+        tables.COVARIATES,
+        tables.DROPPED,
+    ),
+    checks={
+        "samples_match": "The table and the metadata share sample identifiers.",
+        "enough_units": "There are enough samples and units for five outer folds.",
+        "enough_features": "At least two features vary between the samples.",
+        "targets_vary": "Every target varies, and every class occurs in several units.",
+    },
+    parameters=lambda dataset: dataset.function.model_dump() | dataset.features.model_dump(),
+)
+
+SCIFI_ENSEMBLE = Step(
+    name="scifi_ensemble",
+    group="scifi",
+    description="SCiFI ensembles for 1 to 6 groups, scored on five outer folds by unit, and the "
+    "final model. One row of `scifi_scores` is one fold at one number of groups.",
+    kind=FunctionDataset,
+    compute="mb_assets.pipeline.function.ensemble:compute",
+    upstream=(FEATURE_TABLE,),
+    tables=(
+        tables.SCIFI_SCORES,
+        tables.POOLED_SCORES,
+        tables.SCIFI_PREDICTIONS,
+        tables.SCIFI_GROUPINGS,
+        tables.FOLD_GROUPINGS,
+    ),
+    checks={"predictions_finite": "Every held-out prediction is a finite number."},
+    parameters=lambda dataset: dataset.scifi.model_dump(),
+)
+
+CONSENSUS_GROUPS = Step(
+    name="consensus_groups",
+    group="scifi",
+    description="The groups on which the ensemble agrees. One row is one member, with its "
+    "support. A dataset in which nothing beats the mean has none.",
+    kind=FunctionDataset,
+    compute="mb_assets.pipeline.function.consensus:compute",
+    upstream=(FEATURE_TABLE, SCIFI_ENSEMBLE),
+    tables=(tables.CONSENSUS_GROUPS, tables.GROUP_ABUNDANCES),
+)
+
+FUNCTION_STEPS = (RAW_TABLES, FEATURE_TABLE, SCIFI_ENSEMBLE, CONSENSUS_GROUPS)

@@ -1,0 +1,170 @@
+"""The tables of function datasets."""
+
+from mb_assets.warehouse.schema import FEATURE, SAMPLE, Column, TableSpec
+
+_LINEAGE = Column("lineage", "VARCHAR", "Its lineage, where it has one.", nullable=True)
+_DESCRIPTION = Column("description", "VARCHAR", "Its readable name.", nullable=True)
+_VARIABLE = Column("variable", "VARCHAR", "Name of the metadata column.")
+_TARGET = Column("target", "VARCHAR", "The measured function, or COLUMN=CLASS for a class.")
+_N_GROUPS = Column("n_groups", "BIGINT", "The number of groups asked of the method.")
+_GROUP = Column("group_id", "BIGINT", "The group, from 0.")
+_SUPPORT = Column("support", "DOUBLE", "Share of the ensemble that puts the feature in this group.")
+_FOLD = Column("split", "BIGINT", "The outer fold that was held out, from 0.")
+_METHOD = Column("method", "VARCHAR", "`scifi`, `covariates` for the covariates alone, or a rival.")
+SCORES = (
+    Column("r2", "DOUBLE", "Held-out R²; for classes, that of the probabilities.", nullable=True),
+    Column("accuracy", "DOUBLE", "Share of classes told correctly.", nullable=True),
+    Column("balanced_accuracy", "DOUBLE", "Mean recall over the classes.", nullable=True),
+    Column("auroc", "DOUBLE", "Area under the ROC curve, one class against rest.", nullable=True),
+    Column("log_loss", "DOUBLE", "Mean negative log probability of the class.", nullable=True),
+)
+
+RAW_SAMPLES = TableSpec(
+    name="raw_samples",
+    description="One row for each sample of the source's abundance table.",
+    key=("sample",),
+    columns=(SAMPLE, Column("total", "DOUBLE", "Sum of its abundances, in the source's units.")),
+)
+RAW_FEATURES = TableSpec(
+    name="raw_features",
+    description="One row for each feature of the source's abundance table.",
+    key=("feature",),
+    columns=(FEATURE, _LINEAGE, _DESCRIPTION),
+)
+RAW_ABUNDANCES = TableSpec(
+    name="raw_abundances",
+    description="One row for each abundance that is not zero, as the source gives it.",
+    key=("sample", "feature"),
+    columns=(SAMPLE, FEATURE, Column("abundance", "DOUBLE", "In the source's units.")),
+)
+RAW_VARIABLES = TableSpec(
+    name="raw_variables",
+    description="One row for each column of the source's metadata.",
+    key=("variable",),
+    columns=(
+        _VARIABLE,
+        Column("is_numeric", "BOOLEAN", "Whether all its values are numbers."),
+        Column("problem", "VARCHAR", "Why its numbers could not be read.", nullable=True),
+    ),
+)
+RAW_METADATA = TableSpec(
+    name="raw_metadata",
+    description="One row for each cell of the source's metadata.",
+    key=("variable", "sample"),
+    columns=(
+        SAMPLE,
+        _VARIABLE,
+        Column("text", "VARCHAR", "The value as written.", nullable=True),
+        Column("number", "DOUBLE", "The value, in a column of numbers.", nullable=True),
+    ),
+)
+
+SAMPLES = TableSpec(
+    name="samples",
+    description="One row for each sample that is modelled.",
+    key=("sample",),
+    columns=(
+        SAMPLE,
+        Column("unit", "VARCHAR", "Its unit of replication, which is never split between folds."),
+        Column("depth", "DOUBLE", "Its total after exclusions, in the source's units."),
+    ),
+)
+DROPPED = TableSpec(
+    name="dropped",
+    description="One row for each sample or feature that is left out.",
+    key=("kind", "id"),
+    columns=(
+        Column("kind", "VARCHAR", "`sample` or `feature`."),
+        Column("id", "VARCHAR", "Its identifier."),
+        Column("reason", "VARCHAR", "Why it is left out."),
+    ),
+)
+FEATURES = TableSpec(
+    name="features",
+    description="One row for each feature that is modelled, after any sum to a rank.",
+    key=("feature",),
+    columns=(
+        FEATURE,
+        _LINEAGE,
+        _DESCRIPTION,
+        Column("mean_abundance", "DOUBLE", "Mean over the samples, in the units of `abundances`."),
+        Column("prevalence", "DOUBLE", "Share of the samples in which it occurs."),
+    ),
+)
+ABUNDANCES = TableSpec(
+    name="abundances",
+    description="One row for each modelled abundance that is not zero.",
+    key=("sample", "feature"),
+    columns=(SAMPLE, FEATURE, Column("abundance", "DOUBLE", "A proportion, unless absolute.")),
+)
+TARGETS = TableSpec(
+    name="targets",
+    description="One row for each sample and target.",
+    key=("target", "sample"),
+    columns=(
+        SAMPLE,
+        _TARGET,
+        Column("value", "DOUBLE", "In the source's units; 1 or 0 for a class.", nullable=True),
+    ),
+)
+COVARIATES = TableSpec(
+    name="covariates",
+    description="One row for each sample and covariate.",
+    key=("covariate", "sample"),
+    columns=(
+        SAMPLE,
+        Column("covariate", "VARCHAR", "The column, or COLUMN=LEVEL for a level of a text one."),
+        Column("value", "DOUBLE", "In the source's units; 1 or 0 for a level.", nullable=True),
+    ),
+)
+
+SCIFI_SCORES = TableSpec(
+    name="scifi_scores",
+    description="One row for each method, number of groups and outer fold. No choice saw the fold.",
+    key=("method", "n_groups", "split"),
+    columns=(_METHOD, _N_GROUPS, _FOLD, *SCORES),
+)
+POOLED_SCORES = TableSpec(
+    name="pooled_scores",
+    description="One row for each method, scored on the held-out predictions of all folds "
+    "together. Where the number of groups is chosen, each fold chose its own.",
+    key=("method",),
+    columns=(_METHOD, *SCORES),
+)
+SCIFI_PREDICTIONS = TableSpec(
+    name="scifi_predictions",
+    description="One row for each sample and target, predicted while its unit was held out.",
+    key=("target", "sample"),
+    columns=(
+        SAMPLE,
+        _TARGET,
+        _FOLD,
+        Column("observed", "DOUBLE", "The measured value; 1 or 0 for a class.", nullable=True),
+        Column("predicted", "DOUBLE", "The prediction; a probability for a class."),
+    ),
+)
+SCIFI_GROUPINGS = TableSpec(
+    name="scifi_groupings",
+    description="One row for each member of the consensus groups at each number of groups.",
+    key=("n_groups", "feature"),
+    columns=(_N_GROUPS, FEATURE, _GROUP, _SUPPORT),
+)
+FOLD_GROUPINGS = TableSpec(
+    name="fold_groupings",
+    description="One row for each member of the groups that were found without one outer fold.",
+    key=("split", "feature"),
+    columns=(_FOLD, FEATURE, _GROUP),
+)
+
+CONSENSUS_GROUPS = TableSpec(
+    name="consensus_groups",
+    description="One row for each member of a group, at the chosen number of groups.",
+    key=("feature",),
+    columns=(FEATURE, _GROUP, _SUPPORT, _LINEAGE, _DESCRIPTION),
+)
+GROUP_ABUNDANCES = TableSpec(
+    name="group_abundances",
+    description="One row for each sample and consensus group.",
+    key=("group_id", "sample"),
+    columns=(SAMPLE, _GROUP, Column("abundance", "DOUBLE", "Sum over the group's members.")),
+)

@@ -1,0 +1,144 @@
+"""The declaration of one asset: `mb_assets.defs` turns each `Step` into a Dagster asset."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar
+
+import polars as pl
+from pydantic import Field
+
+from mb_assets.settings import Settings
+from mb_assets.warehouse.schema import TableSpec
+from mb_assets.warehouse.store import Result, Summary
+from mb_assets.workspace import Workspace
+
+
+class Dataset(Settings):
+    """What every partition has: the name is its key and the stem of its file."""
+
+    name: str = Field(exclude=True)
+    description: str = Field("", description="What the data are, in your words.")
+
+
+D = TypeVar("D", bound=Dataset)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context(Generic[D]):
+    """What a step's computation is given.
+
+    Attributes
+    ----------
+    upstream
+        The current result of each upstream step that applies, by name.
+    folder
+        Where to write files other than tables, such as models.
+    progress
+        To be called with the work done and the work in all.
+    """
+
+    dataset: D
+    workspace: Workspace
+    upstream: Mapping[str, Result]
+    folder: Path
+    device: str
+    progress: Callable[[int, int], None]
+
+    def read(self, table: TableSpec) -> pl.DataFrame:
+        """This dataset's rows of a table that an upstream step wrote."""
+        return pl.concat(
+            result.read(table) for result in self.upstream.values() if result.holds(table)
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """What a step's computation returns.
+
+    Attributes
+    ----------
+    tables
+        Rows without the partition's column.
+    summary
+        Headline figures for the UI.
+    problems
+        What each failed check found. With any, nothing is stored and the chain stops.
+    """
+
+    tables: Mapping[TableSpec, pl.DataFrame] = field(default_factory=dict)
+    summary: Summary = field(default_factory=dict)
+    problems: Mapping[str, list[str]] = field(default_factory=dict)
+    seed: int | None = None
+    device: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Step(Generic[D]):
+    """One asset.
+
+    Attributes
+    ----------
+    kind
+        The class of the datasets that it serves.
+    compute
+        "module:function" from `Context` to `Output`. It is imported only to be run, so that
+        deciding what is stale loads no numerical library.
+    checks
+        The description of each blocking check, by name.
+    parameters
+        The settings on which the result depends, as JSON values.
+    fetch
+        Brings external inputs to disk. Nothing else opens a connection.
+    file_digests
+        Digests of the external inputs, by name.
+    on_request
+        Whether `mb run` leaves it out unless it is asked for.
+    """
+
+    name: str
+    group: str
+    description: str
+    kind: type[D]
+    compute: str
+    upstream: tuple["Step[Any]", ...] = ()
+    tables: tuple[TableSpec, ...] = ()
+    checks: Mapping[str, str] = field(default_factory=dict)
+    condition: Callable[[D], bool] = lambda _: True
+    parameters: Callable[[D], dict[str, Any]] = lambda _: {}
+    fetch: Callable[[D, Workspace], None] = lambda *_: None
+    file_digests: Callable[[D, Workspace], dict[str, str]] = lambda *_: {}
+    on_request: bool = False
+
+    def applies(self, dataset: Dataset) -> bool:
+        return isinstance(dataset, self.kind) and self.condition(dataset)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewSamples:
+    """The files given to `mb predict`."""
+
+    table: Path
+    taxonomy: Path | None = None
+    metadata: Path | None = None
+    samples_in: Literal["rows", "columns"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    """A kind of dataset. Its functions are named "module:function", as a step's is.
+
+    Attributes
+    ----------
+    model
+        The step whose result, with those upstream of it, the two functions need.
+    describe
+        From the published results, by asset, to lines that say what was found.
+    predict
+        From the published results and `NewSamples` to a frame with a row for each sample.
+    """
+
+    dataset: type[Dataset]
+    model: Step[Any]
+    describe: str
+    predict: str
