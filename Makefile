@@ -6,7 +6,7 @@ RUST_SOURCES := $(shell find rust_core -name target -prune -o \( -name '*.rs' -o
 
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: install run lint test
+.PHONY: install docs run lint test
 
 install: $(INSTALLED)
 
@@ -14,6 +14,9 @@ $(INSTALLED): pyproject.toml constraints.txt $(RUST_SOURCES)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+docs: install
+	$(BIN)/python -m mb_assets.pipeline.reference > docs/tables.md
 
 run: install
 	@$(BIN)/mb demo

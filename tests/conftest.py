@@ -1,7 +1,16 @@
+import io
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import tomlkit
 from hypothesis import settings
+
+from mb_assets.cli import run_command
+from mb_assets.pipeline.dataset_files import dataset_file, declare
+from mb_assets.warehouse.connections import connect
+from mb_assets.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -24,3 +33,48 @@ def offline(tmp_path_factory):
         patch.setenv("MB_MIRROR", str(SHARED_DATA / "published"))
         patch.setenv("MB_MGNIFY_URL", "http://127.0.0.1:9/")
         yield
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+class Command:
+    """`mb`, run in this process so that torch and Dagster are imported only once."""
+
+    def __init__(self, home):
+        self.home = home
+
+    def attempt(self, *arguments):
+        out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO()
+        with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(err):
+            patch.setenv("MB_HOME", str(self.home))
+            status = run_command([str(argument) for argument in arguments])
+        out.seek(0)
+        return Outcome(status, out.read(), err.getvalue())
+
+    def __call__(self, *arguments):
+        outcome = self.attempt(*arguments)
+        assert outcome.status == 0, outcome.err
+        return outcome
+
+    def rows(self, query):
+        with connect(Workspace.open(self.home)) as connection:
+            return connection.execute(query).fetchall()
+
+    def configure(self, name, section, **settings):
+        """Edit a dataset's file as a user would."""
+        workspace = Workspace.open(self.home)
+        declare(workspace, name)
+        file = dataset_file(workspace, name)
+        document = tomlkit.parse(file.read_text())
+        document.setdefault(section, {}).update(settings)
+        file.write_text(tomlkit.dumps(document))
+
+
+@pytest.fixture
+def mb(tmp_path):
+    return Command(tmp_path / "workspace")

@@ -1,0 +1,1 @@
+mb_assets/defs/dagster.yaml

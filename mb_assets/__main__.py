@@ -1,0 +1,3 @@
+from mb_assets.cli import main
+
+main()

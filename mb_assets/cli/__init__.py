@@ -1,0 +1,37 @@
+"""The `mb` command. Each subcommand's module is imported only when it is called."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pkgutil import resolve_name
+
+from mb_assets.cli.arguments import build_parser
+from mb_assets.cli.terminal import warn
+from mb_assets.errors import InputError
+
+_KILLED_BY = 128
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    parser = build_parser()
+    options = parser.parse_args(arguments or ["--help"])
+    try:
+        resolve_name(f"mb_assets.cli.{options.command}")(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all that it wants. Python would report the flush that it makes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _KILLED_BY + signal.SIGPIPE
+    except (InputError, OSError) as error:
+        warn(f"mb: {error}")
+        return 1
+    except KeyboardInterrupt:
+        warn("mb: Interrupted. Published results are as they were.")
+        return _KILLED_BY + signal.SIGINT
+    return 0
+
+
+def main() -> None:
+    sys.exit(run_command(sys.argv[1:]))

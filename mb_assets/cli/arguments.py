@@ -1,0 +1,127 @@
+"""The command line's grammar. It imports nothing slow, so that `mb --help` is quick."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from mb_assets import __version__
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="mb",
+        description="Find functional groups and biomes in microbiome tables.",
+        epilog="The workspace is MB_HOME, or ./mb-workspace. Start with `mb demo`.",
+    )
+    parser.add_argument("--version", action="version", version=f"mb-assets {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, function: str, summary: str) -> ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        subparser.set_defaults(command=function)
+        return subparser
+
+    command("demo", "run:demo", "run the simulated datasets, and show what to try next")
+    _add(command("add", "add:add", "check your own data, and declare it as a dataset"))
+    _run(command("run", "run:run", "materialise what is missing or stale"))
+    status = command("status", "status:status", "list the datasets, and what each needs")
+    status.add_argument("names", nargs="*", metavar="NAME", help="show these, asset by asset")
+    sql = command("sql", "sql:sql", "query the results: a table on a terminal, CSV when piped")
+    sql.add_argument("query", metavar="QUERY", help="SQL, such as 'FROM consensus_groups'")
+    _predict(command("predict", "predict:predict", "apply a dataset's model to new samples"))
+    ui = command("ui", "ui:ui", "serve the web interface, and run its sensors and schedules")
+    ui.add_argument("--port", type=int, default=3000, help="on 127.0.0.1 (default 3000)")
+    remove = command("remove", "remove:remove", "withdraw a dataset, leaving its input files")
+    remove.add_argument("name", metavar="NAME")
+    command("prune", "remove:prune", "delete stored results that were replaced or removed")
+    return parser
+
+
+def _table_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--metadata", type=Path, metavar="FILE", help="one row for each sample")
+    parser.add_argument("--taxonomy", type=Path, metavar="FILE", help="the features' lineages")
+    parser.add_argument(
+        "--samples-in", choices=["rows", "columns"], help="if the table's layout is ambiguous"
+    )
+
+
+def _add(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="letters, digits, dots, hyphens, underscores")
+    parser.add_argument(
+        "table", metavar="TABLE", type=Path, nargs="?", help="abundances: a file or a folder"
+    )
+    _table_options(parser)
+    parser.add_argument("--id-column", metavar="COL", help="the metadata's sample ids, if unclear")
+    parser.add_argument("--unit", metavar="COL", help="the unit of replication: site, subject...")
+    parser.add_argument("--seed", type=int, help="fixes the result (default 0)")
+    parser.add_argument("--replace", action="store_true", help="overwrite the dataset's settings")
+
+    function = parser.add_argument_group("function datasets (SCiFI)")
+    function.add_argument(
+        "--target",
+        dest="targets",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        help="columns of numbers, one column of classes, or a time series such as 'no3_*'",
+    )
+    function.add_argument(
+        "--covariate",
+        dest="covariates",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        help="columns to use beside the group sums",
+    )
+    function.add_argument("--n-groups", metavar="K", help="default: chosen on inner validation")
+    function.add_argument("--rank", help="sum the features to this rank, such as genus")
+    function.add_argument(
+        "--absolute",
+        dest="abundance",
+        action="store_const",
+        const="absolute",
+        help="take abundances as they are, not as proportions",
+    )
+    function.add_argument(
+        "--min-depth",
+        type=float,
+        metavar="READS",
+        help="drop shallower samples (default for read counts: 100, or a fifth of the median)",
+    )
+    function.add_argument(
+        "--min-prevalence",
+        type=float,
+        metavar="SHARE",
+        help="share of training samples in which a member must occur (default 0)",
+    )
+    function.add_argument(
+        "--exclude",
+        metavar="TAXON",
+        nargs="+",
+        action="extend",
+        help="features or taxa to remove, such as Chloroplast Mitochondria",
+    )
+
+
+def _run(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="your own or built-in (default: all under datasets/)",
+    )
+    parser.add_argument("--device", default="auto", help="auto (the default), cpu or cuda")
+    parser.add_argument("--force", action="store_true", help="compute again what is up to date")
+    parser.add_argument(
+        "--asset",
+        dest="assets",
+        action="append",
+        default=[],
+        metavar="ASSET",
+        help="only this asset and what it needs; the way to ask for an optional one",
+    )
+
+
+def _predict(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="a dataset that has been run")
+    parser.add_argument("table", metavar="TABLE", type=Path, help="abundances of the new samples")
+    _table_options(parser)

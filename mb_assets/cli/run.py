@@ -1,0 +1,110 @@
+"""`mb run` and `mb demo`."""
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pkgutil import resolve_name
+from typing import Any
+
+from mb_assets.cli.terminal import say, warn
+from mb_assets.errors import InputError, listing, suggestion
+from mb_assets.pipeline.dataset_files import declare, declared_names, load_dataset
+from mb_assets.pipeline.freshness import assess, latest_results
+from mb_assets.pipeline.publishing import publish, published_results
+from mb_assets.pipeline.registry import BUILT_IN, KINDS, STEPS, kind_name, steps_of
+from mb_assets.pipeline.step import Dataset, Step
+from mb_assets.sources.gut import MEASUREMENTS
+from mb_assets.warehouse.store import Store
+from mb_assets.workspace import Workspace
+
+_NEXT_STEPS = """
+Try next (after `. .venv/bin/activate`, in a checkout):
+  mb sql "FROM consensus_groups"     query the results, or open {database} in DuckDB
+  mb run gut-succinate               a published dataset; `mb status` lists them all
+  mb add NAME TABLE --metadata FILE --target COLUMN     your own data
+  mb ui                              Dagster's interface, at http://127.0.0.1:3000"""
+
+
+def demo(options: Namespace) -> None:
+    workspace = Workspace.open()
+    _run_datasets(workspace, _starters(workspace))
+    say(_NEXT_STEPS.format(database=workspace.database))
+
+
+def run(options: Namespace) -> None:
+    workspace = Workspace.open()
+    for name in options.names:
+        load_dataset(workspace, name)
+    known = [step.name for step in STEPS]
+    for asset in set(options.assets).difference(known):
+        raise InputError(f"There is no asset {asset!r}. {suggestion(asset, known)}")
+    names = list(dict.fromkeys(options.names)) or declared_names(workspace) or _starters(workspace)
+    _run_datasets(workspace, names, options.assets, device=options.device, force=options.force)
+
+
+def _starters(workspace: Workspace) -> list[str]:
+    """The built-in datasets that need no download."""
+    simulated = [name for name in BUILT_IN if name.startswith("simulated-")]
+    return [*simulated, "gut-butyrate"] if MEASUREMENTS.is_at_hand(workspace) else simulated
+
+
+def _run_datasets(
+    workspace: Workspace,
+    names: Sequence[str],
+    assets: Sequence[str] = (),
+    *,
+    device: str = "auto",
+    force: bool = False,
+) -> None:
+    """One dataset's failure does not hold up the others."""
+    failed = []
+    for name in names:
+        try:
+            dataset = declare(workspace, name)
+            _update(workspace, dataset, assets, device=device, force=force)
+            _describe(workspace, dataset)
+        except InputError as error:
+            warn(f"{name}: {error}")
+            failed.append(name)
+    if failed:
+        raise InputError(f"Could not finish {listing(failed)}. Earlier results are still in place.")
+
+
+def _update(
+    workspace: Workspace, dataset: Dataset, assets: Sequence[str], *, device: str, force: bool
+) -> None:
+    store = Store(workspace)
+    states = assess(store, dataset, latest_results(store, dataset))
+    wanted = _wanted_steps(dataset, assets)
+    due = [name for name, s in states.items() if s.step in wanted and (force or s.stale_reason)]
+    if due:
+        # Dagster takes longer to import than all of a run with nothing to do.
+        from mb_assets.cli.progress import run_with_progress
+
+        run_with_progress(workspace, dataset.name, due, device=device, force=force)
+    else:
+        warn(f"{dataset.name} is up to date.")
+        # An earlier run may have been killed between storing its results and publishing them.
+        publish(workspace, [dataset])
+
+
+def _wanted_steps(dataset: Dataset, assets: Sequence[str]) -> set[Step[Any]]:
+    steps = steps_of(dataset)
+    if unfit := set(assets).difference(step.name for step in steps):
+        raise InputError(f"The asset {listing(unfit)} does not apply to this dataset.")
+    asked = [step for step in steps if (step.name in assets if assets else not step.on_request)]
+    return {needed for step in asked for needed in _with_ancestors(step)}
+
+
+def _with_ancestors(step: Step[Any]) -> Iterator[Step[Any]]:
+    yield step
+    for up in step.upstream:
+        yield from _with_ancestors(up)
+
+
+def _describe(workspace: Workspace, dataset: Dataset) -> None:
+    kind = KINDS[kind_name(dataset)]
+    results = published_results(workspace).get(dataset.name, {})
+    state = assess(Store(workspace), dataset, results).get(kind.model.name)
+    if state and not state.stale_reason:
+        headline, *details = resolve_name(kind.describe)(results)
+        say("\n  ".join([f"{dataset.name}: {headline}", *details]))

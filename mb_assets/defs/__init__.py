@@ -1,0 +1,1 @@
+"""Everything that imports Dagster. The code location is `mb_assets.defs.definitions`."""
