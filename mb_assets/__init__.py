@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from mb_assets.scifi.estimator import SCiFIClassifier as SCiFIClassifier
     from mb_assets.tables.read import read_table as read_table
     from mb_assets.tables.table import Table as Table
+    from mb_assets.taxonomy.embedding import embed_lineages as embed_lineages
+    from mb_assets.taxonomy.ward import agnes as agnes
 
 __version__ = "0.1.0"
 
@@ -21,6 +23,8 @@ _MODULE_OF = {
     "SCiFI": "scifi.estimator",
     "SCiFIClassifier": "scifi.estimator",
     "Table": "tables.table",
+    "agnes": "taxonomy.ward",
+    "embed_lineages": "taxonomy.embedding",
     "sum_by_cluster": "cluster_sums",
     "read_table": "tables.read",
 }

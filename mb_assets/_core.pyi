@@ -1,5 +1,6 @@
 """Rust kernels. Call them through the functions that wrap them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,3 +19,7 @@ def read_cells(
 def read_rows(
     block: str, delimiter: int, verbatim: list[int], missing: list[str]
 ) -> dict[str, Any]: ...
+def embed_tree(parents: NDArray[np.int64], n_walks: int, seed: int) -> NDArray[np.float32]: ...
+def ward_linkage(
+    points: NDArray[np.float64], progress: Callable[[int], object] | None
+) -> NDArray[np.float64]: ...

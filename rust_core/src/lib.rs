@@ -1,7 +1,10 @@
 //! `mb_assets._core`: each function converts its arguments, releases the GIL and calls a kernel.
 
 mod cluster_sums;
+mod node2vec;
 mod text;
+mod ward;
+mod watch;
 
 use mb_kernels::Error;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
@@ -20,5 +23,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(cluster_sums::sum_by_cluster, module)?)?;
     module.add_function(wrap_pyfunction!(text::read_cells, module)?)?;
     module.add_function(wrap_pyfunction!(text::read_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(node2vec::embed_tree, module)?)?;
+    module.add_function(wrap_pyfunction!(ward::ward_linkage, module)?)?;
     Ok(())
 }

@@ -4,8 +4,12 @@
 
 pub mod cluster_sums;
 mod error;
+mod monitor;
+pub mod node2vec;
 pub mod text;
 mod threads;
+pub mod ward;
 
 pub use error::{Error, Result};
+pub use monitor::Monitor;
 pub use threads::thread_pool;
