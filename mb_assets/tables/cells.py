@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -40,8 +41,7 @@ class Cells:
 
     def spelling(self, column: int) -> list[str]:
         """Per row, the text in a column, or "" where none was kept."""
-        text_of_row = self.texts.get(column, {})
-        return [text_of_row.get(row, "") for row in range(len(self.lines))]
+        return list(map(self.texts.get(column, {}).get, range(len(self.lines)), repeat("")))
 
     def count_by_column(self, kind: Kind, rows: NDArray[np.bool_], width: int) -> NDArray[np.int64]:
         """Per column, how many cells of the chosen rows are of this kind."""

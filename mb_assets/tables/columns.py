@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from mb_assets.errors import InputError
 from mb_assets.tables import words
 from mb_assets.tables.cells import Cells, read_body
 from mb_assets.tables.grid import Grid, Row, is_comment
-from mb_assets.tables.numbers import NEAR_NUMBER, Kind
+from mb_assets.tables.numbers import NEAR_NUMBER, Kind, count_numbers
 
 # Summaries whose numbers would pass for samples, by a column that gives them away.
 _SUMMARIES = {
@@ -29,6 +30,8 @@ class Columns:
     ----------
     names, keys
         Per column, its header as spelt and as `words.key` gives it.
+    worded
+        The few columns whose header is a known word, and not the name of a sample or feature.
     first
         The first column that is not empty.
     data_rows
@@ -42,6 +45,7 @@ class Columns:
     cells: Cells
     names: list[str]
     keys: list[str]
+    worded: list[int]
     first: int
     data_rows: NDArray[np.bool_]
     textual: NDArray[np.bool_]
@@ -49,12 +53,11 @@ class Columns:
 
     def named(self, pattern: re.Pattern[str]) -> list[int]:
         """The columns whose header is one of these words."""
-        return [column for column, key in enumerate(self.keys) if pattern.fullmatch(key)]
+        return [column for column in self.worded if pattern.fullmatch(self.keys[column])]
 
     def spelling(self, column: int) -> list[str]:
         """The text of a column in the data rows."""
-        cells = self.cells.spelling(column)
-        return [cells[row] for row in np.flatnonzero(self.data_rows)]
+        return list(compress(self.cells.spelling(column), self.data_rows.tolist()))
 
     def place(self, row: int, column: int | None = None) -> str:
         """Where a cell is, for the start of a message."""
@@ -68,13 +71,19 @@ class Columns:
     def id_column(self, sample_ids: Iterable[str]) -> int | None:
         """The column that names the rows, or None if the columns of ranks do so together."""
         texts = np.flatnonzero(self.textual).tolist()
-        distinct = [column for column in texts if self._is_distinct(column)]
+        distinct = [column for column in texts if self.is_distinct(column)]
         known = set(sample_ids)
         shared = {column: len(known.intersection(self.spelling(column))) for column in distinct}
         if any(shared.values()):
             return max(shared, key=shared.__getitem__)
 
-        first, named, ranks = self.first, self.named(words.ID), self.ranks()
+        first, ranks = self.first, self.ranks()
+        # Among columns of numbers, "KO" or "strain" is more likely a sample than the ids.
+        named = [
+            column
+            for column in self.named(words.ID)
+            if column in (first, *texts) or words.NUMBERED_ID.fullmatch(self.keys[column])
+        ]
         if first in named:
             return first
         if first in ranks[:-1] and not named:
@@ -84,7 +93,7 @@ class Columns:
         if first in texts:
             return next((column for column in named if column in texts), first)
         if words.ROW_NUMBER.fullmatch(self.keys[first]):
-            return self._ids_beside_row_numbers(named, distinct)
+            return named[0] if named else self._ids_beside_row_numbers(distinct, known)
         if named:
             return named[0]
         if not self._first_holds_values():
@@ -97,18 +106,18 @@ class Columns:
             "the column of ids 'sample' or 'feature'."
         )
 
-    def _is_distinct(self, column: int) -> bool:
+    def is_distinct(self, column: int) -> bool:
+        """Whether no two data rows are spelt alike in a column."""
         cells = self.spelling(column)
         return len(set(cells)) == len(cells)
 
-    def _ids_beside_row_numbers(self, named: list[int], distinct: list[int]) -> int:
+    def _ids_beside_row_numbers(self, distinct: list[int], known: set[str]) -> int:
         """R and pandas write row numbers before a frame whose ids are in a column of their own."""
-        second = self.first + 1
-        if named:
-            return named[0]
-        if second in distinct and second not in self.ranks()[:-1]:
-            return second
-        return self.first
+        cells, second = self.spelling(self.first), self.first + 1
+        counting = [str(number) for number in range(len(cells) + 1)]
+        numbered = cells in (counting[:-1], counting[1:]) and known.isdisjoint(cells)
+        holds_ids = second in distinct and second not in self.ranks()[:-1]
+        return second if numbered and holds_ids else self.first
 
     def _first_holds_values(self) -> bool:
         """Whether a first column of numbers is a sample or a feature like those beside it."""
@@ -135,13 +144,16 @@ def read_columns(grid: Grid) -> Columns:
     keys = [words.key(name) for name in header.cells]
     for key in _SUMMARIES.keys() & keys:
         raise InputError(f"{grid.name} is {_SUMMARIES[key]}.")
+    if count_numbers(header.cells[:1]) and 2 * count_numbers(header.cells) >= len(keys):
+        raise grid.no_header(header.line)
     first = min(
         next(column for column, cell in enumerate(row.cells) if cell)
         for row in [header, *grid.rows(grid.head[header.line : header.line + 2])]
     )
-    described = re.compile(f"{words.ID.pattern}|{words.ANNOTATION.pattern}|group")
-    verbatim = [column for column, key in enumerate(keys) if described.fullmatch(key)]
-    cells = read_body(grid, header, [first, *verbatim])
+    worded = [column for column, key in enumerate(keys) if words.ANY.fullmatch(key)]
+    cells = read_body(
+        grid, header, [first, *(c for c in worded if not words.VALUE.fullmatch(keys[c]))]
+    )
 
     width = max(len(keys), int(cells.widths.max()))
     padding = [""] * (width - len(keys))
@@ -164,4 +176,6 @@ def read_columns(grid: Grid) -> Columns:
         )
     textual = ~numeric & (n_texts > 0)
     names = header.cells + padding
-    return Columns(grid, header, cells, names, keys + padding, first, data_rows, textual, numeric)
+    return Columns(
+        grid, header, cells, names, keys + padding, worded, first, data_rows, textual, numeric
+    )

@@ -21,7 +21,8 @@ from mb_assets.tables import limits
 
 FilePath = str | PathLike[str]
 
-_BLOCK = 1 << 20
+_BLOCK = 1 << 18
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference
 _ENCODING_SAMPLE = 1 << 24
 _MOST_LAYERS = 3
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -87,12 +88,10 @@ class File:
             sample = sample.rstrip(bytes(range(128, 256)))  # not within a character
             sample += b" " * (len(sample) % 2)
         # Tables are mostly digits and punctuation, which an open choice takes for exotic scripts.
-        match = from_bytes(
-            sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100.0
-        ).best()
-        if match is None:
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100.0)
+        if not matches:
             raise _not_text(self.name)
-        return match.encoding
+        return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 @contextmanager

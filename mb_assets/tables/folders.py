@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix, vstack
 from mb_assets.errors import InputError, listing
 from mb_assets.tables import limits
 from mb_assets.tables.files import FilePath
+from mb_assets.tables.sample_names import sample_of_file
 from mb_assets.tables.table import Table
 
 _NOT_A_SAMPLE = re.compile(
@@ -27,7 +28,7 @@ def read_folder(path: FilePath, read_file: Callable[[Path], Table]) -> Table:
     if not files:
         raise InputError(f"{name} holds no tables. Name a file, or a folder of per-sample files.")
 
-    file_of: dict[str, Path] = {}
+    samples_of: dict[Path, list[str]] = {}
     column_of: dict[str, int] = {}
     lineage_of: dict[str, str] = {}
     description_of: dict[str, str] = {}
@@ -37,24 +38,17 @@ def read_folder(path: FilePath, read_file: Callable[[Path], Table]) -> Table:
         table = read_file(file)
         if not parts:
             first_notes = table.notes
-        for sample in table.samples:
-            if file_of.setdefault(sample, file) != file:
-                raise InputError(
-                    f"{file_of[sample]} and {file} both hold the sample {sample!r}. "
-                    "Keep one file for each sample in the folder."
-                )
-        if _layout(table.notes) != _layout(first_notes):
+        if _tool(table.notes) != _tool(first_notes):
             raise InputError(
                 f"{name} mixes formats. {files[0].name}: {first_notes[0]} {file.name}: "
                 f"{table.notes[0]} Keep only one tool's files in the folder."
             )
+        samples_of[file], counts = table.samples, table.counts
         columns = [column_of.setdefault(feature, len(column_of)) for feature in table.features]
         lineage_of.update(zip(table.features, table.lineages or (), strict=False))
         description_of.update(zip(table.features, table.descriptions or (), strict=False))
-        counts = table.counts
-        parts.append(
-            (counts.data, np.array(columns, dtype=np.int32)[counts.indices], counts.indptr)
-        )
+        indices = np.array(columns, dtype=np.int32)[counts.indices]
+        parts.append((counts.data, indices, counts.indptr))
         limits.ENTRIES.check(n_entries := n_entries + counts.nnz, name)
         limits.IDS.check(len(column_of), name)
 
@@ -65,7 +59,7 @@ def read_folder(path: FilePath, read_file: Callable[[Path], Table]) -> Table:
     if skipped := sorted(entry.name for entry in set(entries) - set(files)):
         notes.append(f"Passed over {listing(skipped)}.")
     return Table(
-        list(file_of),
+        _distinct_samples(samples_of),
         list(column_of),
         stacked,
         [lineage_of.get(feature, "") for feature in column_of] if lineage_of else None,
@@ -74,7 +68,23 @@ def read_folder(path: FilePath, read_file: Callable[[Path], Table]) -> Table:
     )
 
 
-def _layout(notes: tuple[str, ...]) -> str:
+def _distinct_samples(samples_of: dict[Path, list[str]]) -> list[str]:
+    """A header that every file repeats, such as ``percent``, names no sample: the files do."""
+    headers = {sample for samples in samples_of.values() for sample in samples}
+    if len(headers) == 1 < len(samples_of):
+        samples_of = {file: [sample_of_file(file.name)] for file in samples_of}
+    file_of: dict[str, Path] = {}
+    for file, samples in samples_of.items():
+        for sample in samples:
+            if file_of.setdefault(sample, file) != file:
+                raise InputError(
+                    f"{file_of[sample]} and {file} both hold the sample {sample!r}. "
+                    "Keep one file for each sample in the folder."
+                )
+    return list(file_of)
+
+
+def _tool(notes: tuple[str, ...]) -> str:
     """The tool whose report a table was read from, or "" for a plain table."""
     tool = re.search("Kraken2|Bracken|InterPro", notes[0])
     return tool[0] if tool else ""

@@ -21,7 +21,7 @@ _FORMAT_OF_DELIMITER = {
     "|": "bar-separated text",
     " ": "space-separated text",
 }
-_HEAD_LINES = 200
+_HEAD_LINES = 60
 _HEAD_CHARACTERS = 200_000
 _LEAST_HEAD_LINES = 12
 
@@ -55,8 +55,10 @@ class Grid:
         """Where a fault is, for the start of a message."""
         if self.format == "Parquet":
             row = f"row {line - 1}" if line > 1 else "header"
+        elif self.format.startswith("sheet"):
+            row = f"{self.format}, row {line}"
         else:
-            row = f"{'line' if self.format.endswith('text') else 'row'} {line}"
+            row = f"line {line}"
         return f"{self.name}, {row}" + (f", column {column!r}" if column else "")
 
     def uneven_row(self, line: int, n_cells: int, width: int) -> InputError:
@@ -64,10 +66,17 @@ class Grid:
         remedy = (
             "Quote any cell that holds the delimiter, and give every column a name."
             if n_cells > width
-            else "If the file is cut short, copy it again; otherwise complete or remove the row."
+            else "If the file is cut short, copy it again; otherwise put the whole row on one line."
         )
         return InputError(
             f"{self.place(line)} has {n_cells} cells, but the header has {width}. {remedy}"
+        )
+
+    def no_header(self, line: int) -> InputError:
+        """The error for values where the header should be."""
+        return InputError(
+            f"{self.place(line)} holds values, so the table has no header. Add a line that names "
+            "the columns. If this is a tool's report, name the file as the tool wrote it."
         )
 
     def blocks_after(self, line: int) -> Iterator[str]:
@@ -87,7 +96,8 @@ class Grid:
         try:
             for cells in reader:
                 limits.IDS.check(max(reader.line_num, len(cells)), self.name)
-                if any(cells := list(map(words.tidy, cells))):
+                tidy = str.strip if "".join(cells).isascii() else words.tidy
+                if any(cells := list(map(tidy, cells))):
                     yield Row(reader.line_num, cells)
         except csv.Error as error:
             raise InputError(
@@ -110,11 +120,11 @@ class Grid:
         return rows[at]
 
 
-def read_grid(file: File, sheet_names: str) -> Grid:
-    """Start to read a file. `sheet_names` is a pattern for the likely sheet of a workbook."""
+def read_grid(file: File, sheet_names: str, *, of_numbers: bool = False) -> Grid:
+    """Start to read a file. The other arguments choose among the sheets of a workbook."""
     if file.kind == "workbook":
-        sheet, text = spreadsheets.workbook_text(file, sheet_names)
-        return Grid(file.name, f"sheet {sheet!r} of a workbook", "\t", *_split_head(iter([text])))
+        sheet, text = spreadsheets.workbook_text(file, sheet_names, of_numbers=of_numbers)
+        return Grid(file.name, f"sheet {sheet!r}", "\t", *_split_head(iter([text])))
     if file.kind == "parquet":
         return Grid(file.name, "Parquet", "\t", *_split_head(spreadsheets.parquet_blocks(file)))
     if file.kind != "text":
@@ -128,8 +138,8 @@ def read_grid(file: File, sheet_names: str) -> Grid:
 
 
 def is_comment(first_cell: str) -> bool:
-    """Whether a row starts like a comment or QIIME's ``#q2:types``, and not like the id ``#7``."""
-    return first_cell.startswith("#") and not first_cell[1:2].isdigit()
+    """Whether a row starts like a comment or ``#q2:types``, unlike ``#7``, ``#N/A`` or a colour."""
+    return re.match(r"#(?!\d|N/A\b|[0-9a-fA-F]{6}\b)", first_cell) is not None
 
 
 def _split_head(blocks: Iterator[str]) -> tuple[list[str], Iterator[str]]:

@@ -19,8 +19,6 @@ from mb_assets.tables.orientation import Direction, Hints, find_samples
 from mb_assets.tables.sample_names import sample_of_file
 from mb_assets.tables.table import Table
 
-_MELTED = re.compile("variable|name|key")
-
 
 def read_with_header(grid: Grid, hints: Hints) -> Table:
     """Read a grid of abundances."""
@@ -34,20 +32,19 @@ def read_with_header(grid: Grid, hints: Hints) -> Table:
 
     id_column = columns.id_column(hints.sample_ids)
     matrix = read_matrix(columns, id_column)
-    names = matrix.columns.ids
-    if len(names) == 1 and words.is_word(words.VALUE, names[0]) and hints.samples_in != "rows":
+    if _is_one_unnamed_sample(matrix) and hints.samples_in != "rows":
         matrix = _named_after_file(matrix, grid)
-        note = f"Read as {grid.format}: one sample, named after the file."
+        note = f"Read {grid.format}: one sample, named after the file."
     else:
         direction, reason = find_samples(matrix, hints, grid.name)
-        note = f"Read as {grid.format} with samples in {direction} ({reason})."
+        note = f"Read {grid.format} with samples in {direction} ({reason})."
         if direction == "rows":
             return _to_table(grid, matrix, "rows", note)
 
     if by_lineage := _is_mgnify_analysis(matrix):
         matrix = replace(matrix, rows=replace(matrix.rows, ids=matrix.rows.lineages or []))
     # MGnify's first pipeline lists an InterPro entry once for each of its descriptions.
-    add_up = by_lineage or id_column is None or matrix.corner == "IPR"
+    add_up = by_lineage or id_column is None or matrix.corner.upper() == "IPR"
     matrix = _with_repeated_runs_added(grid, matrix)
     return _to_table(grid, matrix, "columns", note, add_up_features=add_up)
 
@@ -81,6 +78,14 @@ def _check_distinct(grid: Grid, axis: Axis, unit: str) -> None:
             )
 
 
+def _is_one_unnamed_sample(matrix: Matrix) -> bool:
+    """Whether the only column of values has a header such as ``count``."""
+    first, *others = matrix.columns.ids
+    of_samples = words.is_word(words.SAMPLE, matrix.corner)
+    unnamed = not others and words.is_word(words.VALUE, first)
+    return unnamed and (not of_samples or looks_like_lineage(matrix.rows.ids[-1]))
+
+
 def _named_after_file(matrix: Matrix, grid: Grid) -> Matrix:
     return replace(matrix, columns=replace(matrix.columns, ids=[sample_of_file(grid.name)]))
 
@@ -90,7 +95,7 @@ def _is_mgnify_analysis(matrix: Matrix) -> bool:
     lineages = matrix.rows.lineages
     return (
         len(matrix.columns.ids) == 1
-        and matrix.corner == "# OTU ID"
+        and matrix.corner.upper() == "# OTU ID"
         and lineages is not None
         and looks_like_lineage(lineages[0])
     )
@@ -152,8 +157,12 @@ def _read_bracken(columns: Columns) -> Table:
 def _read_long(columns: Columns) -> Table | None:
     """One row per sample and feature, as from `psmelt`, `pivot_longer` or `melt`."""
     samples_at, values_at = columns.named(words.SAMPLE), columns.named(words.VALUE)
-    features_at = [*columns.named(words.FEATURE), *columns.named(_MELTED), *columns.ranks()[::-1]]
-    if not (samples_at and features_at and values_at):
+    features_at = [
+        *columns.named(words.FEATURE),
+        *columns.named(words.MELTED),
+        *columns.ranks()[::-1],
+    ]
+    if not (samples_at and features_at and values_at) or columns.is_distinct(samples_at[0]):
         return None
     grid, others = columns.grid, [c for c in range(len(columns.names)) if c != values_at[0]]
     matrix = read_matrix(columns, features_at[0], others)
@@ -172,6 +181,6 @@ def _read_long(columns: Columns) -> Table | None:
     entries = ([row_of[sample] for sample in samples], np.arange(len(samples)))
     counts = csr_matrix((matrix.values.toarray().ravel(), entries))
     counts.eliminate_zeros()
-    note = f"Read as {grid.format} with one row per sample and feature."
+    note = f"Read {grid.format} with one row per sample and feature."
     table = Table(list(row_of), features, counts, matrix.rows.lineages, matrix.rows.descriptions)
     return merge_features(table, features, note, *matrix.notes)

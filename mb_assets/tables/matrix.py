@@ -47,18 +47,13 @@ def read_matrix(table: Columns, id_column: int | None, not_values: Collection[in
     ids = (lineages or []) if id_column is None else table.cells.spelling(id_column)
 
     columns = ~table.textual & (table.numeric | np.array([bool(name) for name in table.names]))
-    annotations = table.named(words.ANNOTATION)
+    used = [*not_values, *lineage_columns, *description[:1]]
+    if id_column is not None:
+        used.append(id_column)
     if words.ROW_NUMBER.fullmatch(table.keys[table.first]):
-        not_values = [*not_values, table.first]
-    used = [
-        *not_values,
-        *lineage_columns,
-        *description[:1],
-        *([] if id_column is None else [id_column]),
-    ]
-    columns[[*used, *annotations, *(c for c in table.named(words.ID) if c < (id_column or 0))]] = (
-        False
-    )
+        used.append(table.first)
+    other_ids = [c for c in table.named(words.ID) if table.keys[c].endswith(("id", "number"))]
+    columns[[*used, *other_ids, *table.named(words.ANNOTATION)]] = False
     notes = []
     unused = np.flatnonzero(~columns & (table.textual | table.numeric))
     if others := [table.names[column] or column + 1 for column in unused if column not in used]:
@@ -149,8 +144,7 @@ def _column_lineages(table: Columns) -> list[str] | None:
 
 
 def _leave_out_totals(ids: list[str], kept: Mask, notes: list[str]) -> None:
-    candidates = (i for i, name in enumerate(ids) if re.search("(?i)total|sum", name))
-    totals = [i for i in candidates if kept[i] and words.is_word(words.TOTAL, ids[i])]
+    totals = [i for i, name in enumerate(ids) if kept[i] and words.TOTAL.fullmatch(name)]
     if totals and len(totals) < kept.sum():
         kept[totals] = False
         notes.append(f"Left out {listing(ids[i] for i in totals)}: a total of the others.")
@@ -166,9 +160,9 @@ def _check_names(table: Columns, matrix: Matrix) -> None:
             f"{grid.place(table.header.line)}: column {columns.positions[columns.ids.index('')]} "
             "has values but no name. Name the column, or remove it."
         )
-    like_an_id = stem(matrix.corner) == stem(rows.ids[0]) or looks_like_lineage(matrix.corner)
-    if like_an_id and count_numbers(columns.ids) == len(columns.ids):
-        raise InputError(
-            f"{grid.place(table.header.line)} holds values, so the table has no header. "
-            "Add a line that names the columns."
-        )
+    corner = matrix.corner
+    like_an_id = stem(corner) == stem(rows.ids[0]) or looks_like_lineage(corner)
+    like_values = len(columns.ids) == 1 or any(re.match(r"0($|[.,])", id_) for id_ in columns.ids)
+    like_a_row = like_an_id or (like_values and corner and not words.is_word(words.ANY, corner))
+    if corner and like_a_row and count_numbers(columns.ids) == len(columns.ids):
+        raise grid.no_header(table.header.line)

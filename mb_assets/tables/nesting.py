@@ -21,16 +21,31 @@ _ROUNDING = 1e-5
 
 def count_once(table: Table) -> Table:
     """The table without the abundance that it lists twice."""
-    if most(map(looks_like_lineage, spread(table.features))):
-        return _without_cumulative(replace(table, lineages=table.lineages or list(table.features)))
-    return _without_strata(table)
+    features = table.features
+    if len(features) == 1 and features[0] in ("UNCLASSIFIED", "UNKNOWN"):
+        return _without_unclassified(table)
+    if not most(map(looks_like_lineage, spread(features))):
+        return _without_strata(table)
+    table = replace(table, lineages=table.lineages or list(features))
+    if any("|" in feature for feature in features):
+        return _without_unclassified(_without_cumulative(table, "|"))
+    return _without_cumulative(table, ";")
+
+
+def _without_unclassified(table: Table) -> Table:
+    """MetaPhlAn lists these reads only if asked, so only its clades are comparable."""
+    names = [None if name.lower() in _NOT_A_CLADE else name for name in table.features]
+    if None not in names:
+        return table
+    return merge_features(table, names, "Left out the unclassified reads.")
 
 
 def _without_strata(table: Table) -> Table:
     """Keep each function's community total, and not its share per species."""
     features = set(table.features)
-    strata = {f for f in features if (match := _STRATUM.fullmatch(f)) and match[1] in features}
-    unmapped = {f for f in features - strata if _NOT_A_FUNCTION.fullmatch(f)}
+    matches = (_STRATUM.fullmatch(feature) for feature in features if "|" in feature)
+    strata = {match[0] for match in matches if match and match[1] in features}
+    unmapped = set(filter(_NOT_A_FUNCTION.fullmatch, table.features)) - strata
     notes = []
     if strata:
         notes.append(f"Left out {len(strata)} stratified rows, which repeat the community totals.")
@@ -42,9 +57,8 @@ def _without_strata(table: Table) -> Table:
     return merge_features(table, [None if f in left_out else f for f in table.features], *notes)
 
 
-def _without_cumulative(table: Table) -> Table:
+def _without_cumulative(table: Table, separator: str) -> Table:
     """Where a clade's row includes the rows below it, keep only what those do not account for."""
-    separator = "|" if any("|" in feature for feature in table.features) else ";"
     parents = _parents(table.features, separator)
     children = np.flatnonzero(parents >= 0)
     if not len(children):
@@ -71,9 +85,6 @@ def _without_cumulative(table: Table) -> Table:
     if n_partial := (is_parent & ~repeated).sum():
         notes.append(f"{n_partial} more keep only what the rows below them do not account for.")
     names = [None if skip else name for name, skip in zip(table.features, repeated, strict=True)]
-    if unclassified := [name for name in names if name and name.lower() in _NOT_A_CLADE]:
-        notes.append(f"Left out {listing(unclassified)}: reads with no taxon.")
-        names = [None if name in unclassified else name for name in names]
     return merge_features(replace(table, counts=counts), names, *notes)
 
 

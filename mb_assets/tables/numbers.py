@@ -64,9 +64,11 @@ def settle_marks(
 ) -> None:
     """Decide in place whether values such as 1.234 and 1,234 are fractions or thousands.
 
-    The kinds of number `seen` around them decide. Without that evidence the mark is the decimal
-    mark that goes with the delimiter, and anything else is refused.
+    The kinds of number `seen` around them decide. Failing that, 1,500 beside 17 is a count,
+    since a program that pads fractions with zeros would have written 17,000. What could still be
+    either is refused.
     """
+    decimal_mark = "," if delimiter == ";" else "."
     for mark, doubtful, decimal, thousands, other_decimal in (
         (".", Kind.DOUBTFUL_POINT, Kind.DECIMAL_POINT, Kind.THOUSANDS_POINT, Kind.DECIMAL_COMMA),
         (",", Kind.DOUBTFUL_COMMA, Kind.DECIMAL_COMMA, Kind.THOUSANDS_COMMA, Kind.DECIMAL_POINT),
@@ -74,14 +76,14 @@ def settle_marks(
         where = kinds == doubtful.value
         if not where.any() or (decimal in seen and thousands not in seen):
             continue
-        if thousands in seen and decimal not in seen:
-            values[where] = np.round(values[where] * 1000)
+        scaled = np.round(values[where] * 1000)
+        beside_whole = values[kinds == Kind.PLAIN].any()
+        like_counts = beside_whole and (scaled % 10 == 0).any()
+        if decimal not in seen and (thousands in seen or (like_counts and mark != decimal_mark)):
+            values[where] = scaled
             continue
-        if mark == ",":
-            usual = delimiter == ";"
-        else:  # Beside semicolons, 17 and 1.234 are as likely to be counts.
-            usual = delimiter != ";" or not values[kinds == Kind.PLAIN].any()
-        if not usual or seen & {other_decimal, thousands}:
+        usual = mark == decimal_mark or (mark == "." and not beside_whole)
+        if like_counts or not usual or seen & {other_decimal, thousands}:
             first = int(where.argmax())
             spelt = f"{values[first]:.3f}".replace(".", mark)
             raise InputError(

@@ -47,7 +47,7 @@ class Hints:
 def find_samples(matrix: Matrix, hints: Hints, name: str) -> tuple[Direction, str]:
     """Where the samples are, and the reason, from the strongest evidence that tells.
 
-    The shape is never evidence: studies come with more samples than features, and with fewer.
+    The longer side is no evidence: studies come with more samples than features, and with fewer.
     """
     if hints.samples_in:
         return hints.samples_in, "as asked"
@@ -104,6 +104,7 @@ def _evidence(matrix: Matrix, hints: Hints) -> Iterator[tuple[float, float, str]
     yield _are_equal(by_row), _are_equal(by_column), "since each adds up to the same total"
     yield features_if(_LIKELY_FEATURE_ID.match, "by the look of the feature ids")
     yield samples_if(_LIKELY_SAMPLE_ID.match, "by the look of the sample ids")
+    yield len(rows.ids) == 1, len(columns.ids) == 1, "since a lone profile is one sample"
 
 
 def _are_equal(totals: NDArray[np.float64]) -> bool:

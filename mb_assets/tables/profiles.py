@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -16,14 +17,14 @@ from mb_assets.tables.table import Table
 
 _COUNT = r"(?P<count>\d{1,18}(?:\.\d+)?(?:[eE]-\d+)?)"
 _KRAKEN = re.compile(
-    r"\s*[\d.,]+\t(?P<clade>\d{1,18})\t(?P<count>\d{1,18})\t(?:\d+\t\d+\t)?"
+    r" *[\d.,]+\t(?P<clade>\d{1,18})\t(?P<count>\d{1,18})\t(?:\d+\t\d+\t)?"
     r"(?P<rank>[URDKPCOFGS-]\d*)\t\d+\t(?P<indent> *)(?P<id>\S.*)"
 )
-_INTERPRO = r'"?(?P<id>IPR\d{6})"?,"?(?P<description>.*?)"?'
+_INTERPRO = r'"?(?P<id>IPR\d{6})"?[,;\t]"?(?P<description>(?=.*[A-Za-z]).*?)"?'
 # Matched whole, because MGnify does not escape the quotes inside a description.
 _LINES = {
-    "an MGnify InterPro summary": re.compile(rf'{_INTERPRO},"?{_COUNT}"?'),
-    "an MGnify 5.0 InterPro summary": re.compile(rf'"?{_COUNT}"?,{_INTERPRO}'),
+    "an MGnify InterPro summary": re.compile(rf'{_INTERPRO}[,;\t]"?{_COUNT}"?'),
+    "an MGnify 5.0 InterPro summary": re.compile(rf'"?{_COUNT}"?[,;\t]{_INTERPRO}'),
     "counts by lineage": re.compile(rf"{_COUNT}\t(?P<id>(?:(?:sk|[dk])__|[Uu]nclassified).*)"),
     "a profile in MetaPhlAn's style": re.compile(
         rf"(?P<id>(?:(?:sk|[dk])__|[Uu]nclassified|UNCLASSIFIED)[^\t]*)\t{_COUNT}"
@@ -36,8 +37,9 @@ _DOMAINS = {"Archaea", "Bacteria", "Eukaryota", "Viruses"}
 def read_profile(grid: Grid) -> Table | None:
     """The one sample in a report without a header, or None if the file is not such a report."""
     preamble = [line for line in grid.head if line.startswith("#")]
-    first = next(filter(_is_data, grid.head), "").rstrip()
-    if _KRAKEN.fullmatch(first):
+    lines = [_trimmed(line) for line in filter(_is_data, grid.head)]
+    first = next(iter(lines), "")
+    if any(_match_kraken(grid, line) for line in lines[:5]):
         return _read_kraken(grid)
     if preamble and "\t" in preamble[-1] and not preamble[-1].lower().startswith("# count"):
         return None  # a header that only looks like a comment
@@ -54,7 +56,16 @@ def read_profile(grid: Grid) -> Table | None:
 
 
 def _is_data(line: str) -> bool:
-    return bool(line.strip()) and not line.startswith("#")
+    return re.search(r"\w", line) is not None and not line.startswith(("#", "sep="))
+
+
+def _trimmed(line: str) -> str:
+    return line.rstrip("\n\t ,;")
+
+
+def _match_kraken(grid: Grid, line: str) -> re.Match[str] | None:
+    """Also after a spreadsheet has saved the report with its own delimiter and quotes."""
+    return _KRAKEN.fullmatch(line.replace('"', "").replace(grid.delimiter, "\t"))
 
 
 def _matches(
@@ -63,10 +74,10 @@ def _matches(
     for number, line in enumerate(grid.lines(), 1):
         if not _is_data(line):
             continue
-        if not (match := match_line(line.rstrip())):
+        if not (match := match_line(_trimmed(line))):
             raise InputError(
                 f"{grid.place(number)}: {line.strip()[:60]!r} is not a line of {layout}. "
-                "If the file is cut short or was edited, export it again."
+                "If the file is cut short or was edited, name it as the tool wrote it."
             )
         yield match
 
@@ -77,7 +88,7 @@ def _read_kraken(grid: Grid) -> Table:
     counts: dict[str, float] = defaultdict(float)
     ancestors: list[tuple[int, dict[str, str]]] = [(-1, {})]
     unclassified = classified = n_taxa = 0
-    for match in _matches(grid, _KRAKEN.fullmatch, layout):
+    for match in _matches(grid, partial(_match_kraken, grid), layout):
         if match["rank"] == "U":
             unclassified += int(match["count"])
             continue

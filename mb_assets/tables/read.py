@@ -83,6 +83,6 @@ def _read_file(path: FilePath, hints: Hints) -> Table:
         if file.kind in ("hdf5", "json"):
             table = read_biom(file)
         else:
-            grid = read_grid(file, _SHEET_NAMES)
+            grid = read_grid(file, _SHEET_NAMES, of_numbers=True)
             table = read_profile(grid) or read_with_header(grid, hints)
     return count_once(table)

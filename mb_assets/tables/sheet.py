@@ -102,16 +102,21 @@ class Sheet:
     def column_of_ids(self, known: Iterable[str]) -> str | None:
         """The column that holds the most of the `known` ids, or None if none holds any."""
         ids = set(known)
+        found = [ids.intersection(cells) for cells in self._cells]
+        enough = max(1, max(map(len, found)) / 2)
 
-        def merit(position: int) -> tuple[bool, int, bool]:
+        def merit(position: int) -> tuple[bool, int, bool] | None:
             name, cells = self.columns[position], self._cells[position]
-            named, found = words.is_word(words.ID, name), ids.intersection(cells)
-            # Whole numbers in a column of measurements match numbered samples by chance.
-            by_chance = all(map(str.isdigit, found)) and len(set(cells)) < len(cells)
-            return bool(found) and (named or position == 0 or not by_chance), len(found), named
+            named = words.is_word(words.SAMPLE, name) or words.is_word(words.FEATURE, name)
+            # Row numbers and measurements match numbered samples by chance.
+            sure = named or not all(map(str.isdigit, found[position]))
+            plausible = sure or position == 0 or len(set(cells)) == len(cells)
+            if plausible and len(found[position]) >= enough:
+                return sure, len(found[position]), named
+            return None
 
-        best = max(range(len(self.columns)), key=merit)
-        return self.columns[best] if merit(best)[0] else None
+        merits = {position: m for position in range(len(self.columns)) if (m := merit(position))}
+        return self.columns[max(merits, key=merits.__getitem__)] if merits else None
 
     @cached_property
     def _kinds_of_numbers(self) -> set[Kind]:
@@ -129,7 +134,8 @@ class Sheet:
         found = self._matches(name)
         if not found:
             raise InputError(
-                f"{self.name} has no column {name!r}. {suggestion(name, self.columns)}"
+                f"{self.name} ({self.format}) has no column {name!r}. "
+                + suggestion(name, self.columns)
             )
         if any(self._cells[other] != self._cells[found[0]] for other in found[1:]):
             raise InputError(

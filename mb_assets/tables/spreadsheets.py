@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING
 
 from mb_assets.errors import InputError
-from mb_assets.tables import limits
+from mb_assets.tables import limits, words
 from mb_assets.tables.files import File, damaged
 
 if TYPE_CHECKING:
@@ -19,11 +19,12 @@ _CELLS_PER_BLOCK = 20_000_000
 _LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
 
 
-def workbook_text(file: File, wanted: str) -> tuple[str, str]:
+def workbook_text(file: File, wanted: str, *, of_numbers: bool) -> tuple[str, str]:
     """The name and the text of the sheet that holds the table.
 
-    That is the first visible sheet whose name matches the pattern `wanted`, or else the first
-    that is at least a tenth the size of the largest, which passes over a cover or a page of notes.
+    That is the first visible sheet whose name matches the pattern `wanted`. Otherwise a table
+    `of_numbers` is the first with half as many numbers as any, and another table is the first
+    with a header such as ``sample``. Either way a cover or a page of notes is passed over.
     """
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -41,11 +42,20 @@ def workbook_text(file: File, wanted: str) -> tuple[str, str]:
     sheets = [sheet for sheet in sheets if sheet.height > 1]
     if not sheets:
         raise InputError(f"{file.name} has no sheet with a header and rows. Check the file.")
-    largest = max(sheet.height * sheet.width for sheet in sheets)
-    named = [sheet for sheet in sheets if re.search(wanted, sheet.name, re.IGNORECASE)]
-    large = [sheet for sheet in sheets if 10 * sheet.height * sheet.width >= largest]
-    sheet = (named or large)[0]
+    if named := [sheet for sheet in sheets if re.search(wanted, sheet.name, re.IGNORECASE)]:
+        sheets = named
+    if len(sheets) > 1 and of_numbers:
+        sizes = [sum(isinstance(c, float) for row in s.to_python() for c in row) for s in sheets]
+        sheets = [s for s, size in zip(sheets, sizes, strict=True) if 2 * size >= max(sizes)]
+    sheet = max(
+        sheets, key=lambda sheet: (sheet.width > 1, not of_numbers and _names_samples(sheet))
+    )
     return sheet.name, _sheet_text(file.name, sheet)
+
+
+def _names_samples(sheet: "CalamineSheet") -> bool:
+    cells = (cell for row in sheet.to_python(nrows=20) for cell in row if isinstance(cell, str))
+    return any(words.is_word(words.SAMPLE, cell) for cell in cells)
 
 
 def _check_workbook_size(name: str, content: IO[bytes]) -> None:

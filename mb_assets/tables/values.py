@@ -37,7 +37,7 @@ def read_values(
         )
     if (gaps := chosen & (cells.kinds == Kind.MISSING.value)).any():
         n_cells, n_gaps = int(rows.sum()) * int(columns.sum()), int(gaps.sum())
-        if chosen.sum() == n_cells and n_gaps >= _LEAST_SHARE_OF_GAPS * n_cells:
+        if chosen.sum() == n_cells and n_gaps > max(1, _LEAST_SHARE_OF_GAPS * n_cells):
             notes.append(f"Read {n_gaps} empty or NA cells as 0, since the table writes no zeros.")
         else:
             rows, columns = _without_empty(table, rows, columns, ids, notes)

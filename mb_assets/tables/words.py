@@ -5,6 +5,7 @@ import unicodedata
 
 from mb_assets.lineages import RANKS
 
+_PUNCTUATION = re.compile(r"[\W_]+")
 _ID = "(id|ids|name|names|accession|code|number|no)?"
 SAMPLE = re.compile(f"x?(samples?|specimen|run|library|biosample){_ID}")
 FEATURE = re.compile(
@@ -12,6 +13,7 @@ FEATURE = re.compile(
     f"|ipr|interpro|ko|go|module|function|genome|mag|strain){_ID}"
 )
 ID = re.compile(f"{SAMPLE.pattern}|{FEATURE.pattern}|id|name|accession|rownames?")
+NUMBERED_ID = re.compile(f"(?=.*(id|name|number|sample|otu|feature)$)({ID.pattern})")
 ROW_NUMBER = re.compile("|x|1|unnamed0|index|indexlevel0|row|no")
 LINEAGE = re.compile("(consensus|full)?(taxonomy|lineage)|taxon|classification")
 RANK = re.compile("|".join([*RANKS, "superkingdom"]))
@@ -27,12 +29,17 @@ VALUE = re.compile(
     "(read)?counts?|reads|(relative)?abundance|value|frequency|freq|n|newestreads"
     r"|metaphlan\d?analysis|(ssu|lsu)(rrna)?|itsonedb|unite|pr2"
 )
-TOTAL = re.compile("(grand|row|col|column)?(totals?|sums?)|total(reads|counts?)")
+# Matched against ids as they are spelt.
+TOTAL = re.compile(r"(?i)(grand|row|col|column)?[ _.]?(total|sum)s?([ _.]?(reads|counts?))?:?")
+MELTED = re.compile("variable|name|key")
+ANY = re.compile(
+    "|".join([*(word.pattern for word in (ID, ANNOTATION, DESCRIPTION, VALUE, MELTED)), "group"])
+)
 
 
 def key(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
 def is_word(pattern: re.Pattern[str], name: str) -> bool:
@@ -42,4 +49,6 @@ def is_word(pattern: re.Pattern[str], name: str) -> bool:
 
 def tidy(cell: str) -> str:
     """A cell without the differences that nobody can see."""
-    return unicodedata.normalize("NFC", cell.strip().strip("\u200b\ufeff"))
+    if cell.isascii():
+        return cell.strip()
+    return unicodedata.normalize("NFC", cell.strip().strip("\u200b\ufeff").replace("\xa0", " "))

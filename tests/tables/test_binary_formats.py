@@ -92,14 +92,18 @@ def test_qiime_artifacts(tmp_path, hdf5):
 
 def test_a_workbook_keeps_every_digit_and_passes_over_other_sheets(workbook):
     rows = [["sample", *FEATURES], *([s, *c] for s, c in zip(SAMPLES, COUNTS, strict=True))]
-    sheets = {"Cover": [["Survey"]], "Sheet2": [["Title"], [], *rows], "Notes": [["a"], ["b"]]}
+    sheets = {
+        "Cover": [["Survey", "A"], ["Year", 2024]],
+        "Sheet2": [["Title"], [], *rows],
+        "Notes": [["a"], ["b"]],
+    }
     table = read_table(workbook(sheets, corner=(2, 1)))
     assert_is_the_table(table)
     assert "'Sheet2'" in table.notes[0]
 
 
 def test_a_fault_in_a_workbook_names_its_row(workbook):
-    with pytest.raises(InputError, match="row 5, column 'a'"):
+    with pytest.raises(InputError, match="sheet 'Sheet1', row 5, column 'a'"):
         read_table(workbook({"Sheet1": [["sample", "a"], [1, 1], [2, -1]]}, corner=(2, 0)))
 
 

@@ -53,6 +53,16 @@ def test_ids_are_found_by_overlap_but_not_among_measurements(write):
     assert read_metadata(path, sample_ids=["ERR2"], id_column="SAMPLE").samples == ["a", "b", "c"]
 
 
+def test_row_numbers_do_not_outbid_numbered_samples(write):
+    path = write("id,sample\n1,2\n2,1\n3,9\n")
+    assert read_metadata(path, sample_ids=["1", "2", "3"]).samples == ["2", "1", "9"]
+
+
+def test_a_hash_sign_is_not_always_a_comment(write):
+    path = write("colour,sample\n#ff0000,a\n#N/A,b\n#left out,c\n")
+    assert read_metadata(path).samples == ["a", "b"]
+
+
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [

@@ -76,6 +76,19 @@ def test_ids_that_tools_altered_match_the_metadata(write, in_file, known):
     assert read_table(write(grid("OTU", "pq", in_file)), sample_ids=known).samples == known
 
 
+@pytest.mark.parametrize(
+    ("text", "samples", "features"),
+    [
+        (",WT,KO,taxonomy\n1,5,6,k__A\n2,7,8,k__B\n", ["WT", "KO"], ["1", "2"]),
+        (",taxonomy,p\n815,k__A,5\n90,k__B,7\n", ["p"], ["815", "90"]),
+        ("sample,strain,reads,u\np,K12,9,1\nq,B,8,2\n", ["p", "q"], ["reads", "u"]),
+    ],
+)
+def test_names_that_resemble_header_words(write, text, samples, features):
+    table = read_table(write(text))
+    assert (table.samples, table.features) == (samples, features)
+
+
 def test_a_replicate_number_is_not_an_ending(write):
     table = read_table(write(grid("OTU", "pq", ["a_2", "b_2"])), sample_ids=["a", "b"])
     assert table.samples == ["a_2", "b_2"]

@@ -53,8 +53,9 @@ def test_a_transposed_metaphlan_table_is_counted_once(write):
     assert as_dict(table) == {"k__A|p__B": [40, 100], "k__A|p__C": [60, 0]}
 
 
-def test_kraken_follows_the_indentation(write):
-    table = read_table(write(KRAKEN, "gut1.kraken2.report.txt"))
+@pytest.mark.parametrize("text", [KRAKEN, KRAKEN.replace("\t", ";").replace(".", ",")])
+def test_kraken_follows_the_indentation(write, text):
+    table = read_table(write(text, "gut1.kraken2.report.txt"))
     assert table.samples == ["gut1"]
     assert as_dict(table) == {
         "Unassigned": [1],
@@ -146,8 +147,23 @@ def test_a_folder_is_one_table(write):
     assert table.lineages == table.features
 
 
-@pytest.mark.parametrize(("name", "message"), [("a.txt", "both hold"), ("b.txt", "mixes formats")])
-def test_a_folder_with_two_tools_is_refused(write, name, message):
+def test_files_name_the_samples_when_their_headers_do_not(write):
+    write("organism,percent\nu,60\nv,40\n", "profiles/a.csv")
+    table = read_table(write("organism,percent\nv,30\nw,20\n", "profiles/b.csv").parent)
+    assert (table.samples, as_dict(table)) == (
+        ["a", "b"],
+        {"u": [60, 0], "v": [40, 30], "w": [0, 20]},
+    )
+
+
+def test_a_metaphlan_sample_with_nothing_classified(write):
+    write(METAPHLAN[: METAPHLAN.index("k__")], "profiles/a.txt")
+    table = read_table(write(METAPHLAN, "profiles/b.txt").parent)
+    assert table.counts.sum(axis=1).round().tolist() == [[0], [90]]
+
+
+@pytest.mark.parametrize(("text", "message"), [(KRAKEN, "both hold"), (METAPHLAN, "mixes formats")])
+def test_a_folder_that_is_not_one_table(write, text, message):
     write(KRAKEN, "reports/a.kreport")
     with pytest.raises(InputError, match=message):
-        read_table(write(METAPHLAN, f"reports/{name}").parent)
+        read_table(write(text, "reports/a.txt").parent)

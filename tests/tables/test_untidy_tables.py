@@ -29,6 +29,7 @@ UNTIDY = {
     "separator line": "sep=;\n" + SEMICOLONS,
     "thousands points": SEMICOLONS.replace("1200", "1.200,0"),
     "thousands spaces": SEMICOLONS.replace("1200", "1\u00a0200"),
+    "thousands commas": CLEAN.replace("1200", '"1,200"'),
     "byte-order mark": "\ufeff" + CLEAN,
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -72,8 +73,9 @@ def test_untidy_text_reads_like_clean_text(write, form):
         '"sample" "OTU1" "OTU2"\n"1" "x" 1 0\n"2" "y" 2 3\n',
         ",plot,OTU1,OTU2\n0,x,1,0\n1,y,2,3\n",
         "OTU1,OTU2,sample\n1,0,x\n2,3,y\n",
+        "sample,sample_id,OTU1,OTU2\nx,17,1,0\ny,18,2,3\n",
         "treatment,sample,OTU1,OTU2\nwet,x,1,0\nwet,y,2,3\n",
-        "OTU,x,y\nOTU1,1.0,2.0\nOTU2,,3.0\n",
+        "OTU,x,y\nOTU1,1.0,2.0\nOTU2,0.0,3.0\n",
         '"","OTU","Sample","Abundance","ph"\n"1","OTU1","x",1,7\n"2","OTU1","y",2,6\n'
         '"3","OTU2","y",3,6\n',
     ],
@@ -105,6 +107,10 @@ def test_exports_from_r_and_pandas(write, text):
         ("OTU1,OTU2\n5,3\n1,2\n", "no column holds ids"),
         ("sample,site\nx,north\ny,south\n", "no column of abundances"),
         ("sample\ta\tb\nx\t17\t1,234\ny\t0\t5\n", "'1,234' could be a fraction or 1234"),
+        ("sample,a,b\nx,17,1.500\ny,0,5\n", "'1.500' could be a fraction or 1500"),
+        ("sample,a,b\nx,1,2\ny,NA,4\n", "line 3, column 'a': the value is missing"),
+        ("Bacteroides\t12\nPrevotella\t3\n", "has no header"),
+        ("5,3,x\n1,2,y\n", "has no header"),
         ("sample;a;b\nx;17;1.234\ny;0;5\n", "'1.234' could be a fraction or 1234"),
     ],
 )
@@ -113,6 +119,17 @@ def test_faults_name_the_file_and_the_place(write, text, message):
     with pytest.raises(InputError, match=re.escape(message)) as raised:
         read_table(path)
     assert str(raised.value).startswith(str(path))
+
+
+def test_gaps_are_zeros_in_a_table_that_writes_none(write):
+    table = read_table(write("OTU,x,y\nOTU1,1.0,\nOTU2,NA,3.0\n"))
+    assert table.counts.toarray().tolist() == [[1, 0], [0, 3]]
+    assert "2 empty or NA cells as 0" in table.notes[1]
+
+
+@pytest.mark.parametrize("name", ["\u22123", "5 °C", "é", "样本", "a\u2013b", "µ"])
+def test_utf8_is_never_taken_for_a_code_page(write, name):
+    assert read_table(write(f"sample,a\n{name},1\n")).samples == [name]
 
 
 def test_evidence_far_down_settles_the_thousands(write):
