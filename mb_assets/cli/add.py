@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from pydantic import ValidationError
 
+from mb_assets.cli.add_biome import asks_for_biomes, biome_dataset
 from mb_assets.cli.add_function import function_dataset
 from mb_assets.cli.terminal import say
 from mb_assets.errors import InputError
@@ -21,7 +22,8 @@ def add(options: Namespace) -> None:
     if file.exists() and not options.replace:
         raise InputError(f"{file} exists. Edit it, choose another name, or add --replace.")
     try:
-        dataset, report = function_dataset(workspace, options)
+        build = biome_dataset if asks_for_biomes(options) else function_dataset
+        dataset, report = build(workspace, options)
     except ValidationError as error:
         raise InputError(explain(error)) from None
     save_dataset(workspace, dataset)

@@ -26,14 +26,14 @@ _SHALLOW_SHARE_OF_MEDIAN = 0.2
 def function_dataset(workspace: Workspace, options: Namespace) -> tuple[FunctionDataset, list[str]]:
     if not (options.table and options.metadata and options.targets):
         raise InputError("Give the data as: mb add NAME TABLE --metadata FILE --target COLUMN")
-    files = _given(options, "table", "metadata", "taxonomy")
+    files = given(options, "table", "metadata", "taxonomy")
     settings = {
         "name": options.name,
-        "source": {"type": "files", **_given(options, "samples_in", "id_column")}
+        "source": {"type": "files", **given(options, "samples_in", "id_column")}
         | {role: portable_path(workspace, path) for role, path in files.items()},
-        "function": _given(options, "targets", "unit", "covariates"),
-        "features": _given(options, "rank", "abundance", "min_depth", "exclude"),
-        "scifi": _given(options, "n_groups", "min_prevalence", "seed"),
+        "function": given(options, "targets", "unit", "covariates"),
+        "features": given(options, "rank", "abundance", "min_depth", "exclude"),
+        "scifi": given(options, "n_groups", "min_prevalence", "seed"),
     }
     dataset = FunctionDataset.model_validate(settings)
     raw = dataset.source.load(workspace)
@@ -52,7 +52,7 @@ def function_dataset(workspace: Workspace, options: Namespace) -> tuple[Function
     return dataset, [*report, *_what_is_modelled(joined, dataset)]
 
 
-def _given(options: Namespace, *names: str) -> dict[str, Any]:
+def given(options: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 

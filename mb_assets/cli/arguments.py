@@ -101,6 +101,15 @@ def _add(parser: ArgumentParser) -> None:
         help="features or taxa to remove, such as Chloroplast Mitochondria",
     )
 
+    biome = parser.add_argument_group("biome datasets (DeepToA)")
+    biome.add_argument("--label", metavar="COL", help="the metadata's column of classes")
+    biome.add_argument(
+        "--studies",
+        type=Path,
+        metavar="INDEX",
+        help="study tables on disk, listed in columns file, study, and label or biome_lineage",
+    )
+
 
 def _run(parser: ArgumentParser) -> None:
     parser.add_argument(

@@ -89,4 +89,5 @@ def _change(stored: Recipe, wanted: Recipe) -> str | None:
 
 
 def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
-    return ", ".join(key for key in {**old, **new} if old.get(key) != new.get(key))
+    keys = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+    return ", ".join(keys[:5]) + (f" and {len(keys) - 5} more" if keys[5:] else "")

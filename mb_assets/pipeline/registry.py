@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from mb_assets.pipeline.biome.dataset import BiomeDataset
+from mb_assets.pipeline.biome.steps import CORPUS, CORPUS_STEPS
 from mb_assets.pipeline.function.built_in import FUNCTION_DATASETS
 from mb_assets.pipeline.function.dataset import FunctionDataset
 from mb_assets.pipeline.function.steps import CONSENSUS_GROUPS, FUNCTION_STEPS
@@ -14,6 +16,12 @@ KINDS = {
         describe="mb_assets.pipeline.function.finding:describe",
         predict="mb_assets.pipeline.function.predict:predict",
     ),
+    "biome": Kind(
+        dataset=BiomeDataset,
+        model=CORPUS,
+        describe="mb_assets.pipeline.biome.corpus:describe",
+        predict="mb_assets.pipeline.biome.predict:predict",
+    ),
 }
 
 BUILT_IN: dict[str, Dataset] = {dataset.name: dataset for dataset in FUNCTION_DATASETS}
@@ -22,7 +30,7 @@ BUILT_IN: dict[str, Dataset] = {dataset.name: dataset for dataset in FUNCTION_DA
 UNLISTED = frozenset({"soil-asv"})
 
 # Each step comes after its upstream steps.
-STEPS: tuple[Step[Any], ...] = (*FUNCTION_STEPS,)
+STEPS: tuple[Step[Any], ...] = (*FUNCTION_STEPS, *CORPUS_STEPS)
 
 TABLES = tuple(dict.fromkeys(table for step in STEPS for table in step.tables))
 

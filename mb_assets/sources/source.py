@@ -51,7 +51,7 @@ class RawTables:
         return cls(table, metadata["sample"].to_list(), variables)
 
 
-class Source(Settings):
+class Origin(Settings):
     """The [source] section of a dataset's file. Its `type` selects the subclass."""
 
     def fetch(self, workspace: Workspace) -> None:
@@ -60,6 +60,10 @@ class Source(Settings):
     def digests(self, workspace: Workspace) -> dict[str, str]:
         """SHA-256 of each input file, by name."""
         return {}
+
+
+class Source(Origin):
+    """Where a function dataset comes from."""
 
     @abstractmethod
     def load(self, workspace: Workspace) -> RawTables: ...

@@ -1,0 +1,170 @@
+"""Taxonomic and InterPro profiles, with features under names that every table shares."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mb_assets.cluster_sums import sum_by_cluster
+from mb_assets.errors import InputError, listing
+from mb_assets.lineages import format_lineage, looks_like_lineage, parse_lineage
+from mb_assets.tables.table import Table
+
+Kind = Literal["taxa", "interpro"]
+Floats = NDArray[np.floating]
+Indices = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+
+_INTERPRO_ACCESSION = re.compile(r"IPR\d{6}", re.IGNORECASE)
+
+
+def positions(names: Sequence[str], among: Sequence[str]) -> Indices:
+    """Where each name stands in `among`, or -1."""
+    position_of = {name: position for position, name in enumerate(among)}
+    return np.array([position_of.get(name, -1) for name in names], dtype=np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Counts of one kind. A sample that lacks this kind of profile has an empty row.
+
+    Attributes
+    ----------
+    features
+        Sorted and distinct: canonical lineages, InterPro accessions, or else the table's own names.
+    descriptions
+        Per feature, or "".
+    counts
+        Of shape (samples, features).
+    """
+
+    features: tuple[str, ...]
+    descriptions: tuple[str, ...]
+    counts: sparse.csr_array
+
+    @classmethod
+    def merged(
+        cls, names: Sequence[str | None], descriptions: Sequence[str], counts: sparse.csr_array
+    ) -> "Profile":
+        """Sum the columns that share a name, and drop those named None."""
+        features = tuple(sorted({name for name in names if name is not None}))
+        described = {name: text for name, text in zip(names, descriptions, strict=True) if text}
+        columns = positions([name or "" for name in names], features)
+        return cls(
+            features,
+            tuple(described.get(feature, "") for feature in features),
+            sum_by_cluster(counts, columns, len(features)).astype(np.float64),
+        )
+
+    def take(self, rows: Indices | Mask) -> "Profile":
+        return Profile(self.features, self.descriptions, self.counts[rows])
+
+    def observed(self) -> "Profile":
+        """Without the features that no sample has."""
+        kept = np.flatnonzero(self.counts.sum(axis=0))
+        return Profile(
+            tuple(self.features[column] for column in kept),
+            tuple(self.descriptions[column] for column in kept),
+            self.counts[:, kept],
+        )
+
+    def with_features_of(self, other: "Profile") -> "Profile":
+        """With empty columns for the features that only `other` has."""
+        blank = sparse.csr_array((self.counts.shape[0], len(other.features)))
+        return Profile.merged(
+            self.features + other.features,
+            self.descriptions + other.descriptions,
+            sparse.hstack([self.counts, blank], format="csr"),
+        )
+
+    def shares(self) -> sparse.csr_array:
+        return scale_rows(self.counts, self.counts.sum(axis=1))
+
+
+def scale_rows(matrix: sparse.csr_array, divisors: Floats) -> sparse.csr_array:
+    """Divide each row by a number, which may be zero only for an empty row."""
+    data = matrix.data / np.repeat(divisors, np.diff(matrix.indptr))
+    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """Either or both kinds of profile, with one row for each of `samples`."""
+
+    samples: list[str]
+    by_kind: dict[Kind, Profile]
+
+    @classmethod
+    def from_tables(cls, table: Table | None, interpro: Table | None = None) -> "Profiles":
+        """Join tables by sample: those of `table` in order, then any that only `interpro` has.
+
+        Columns of `table` that are named by an InterPro accession count as InterPro entries.
+        """
+        given = [each for each in (table, interpro) if each is not None]
+        samples = list(dict.fromkeys(sample for each in given for sample in each.samples))
+        named: dict[Kind, tuple[Table, Sequence[str | None]]] = {}
+        if table is not None:
+            accessions = [_accession(feature) for feature in table.features]
+            taxa = zip(_taxon_names(table), accessions, strict=True)
+            named["taxa"] = (table, [None if entry else taxon for taxon, entry in taxa])
+            named["interpro"] = (table, accessions)
+            if interpro is not None and any(accessions):
+                raise InputError(
+                    "Both tables hold InterPro entries, such as "
+                    f"{listing(filter(None, accessions), most=1)}. Give the taxonomic table first."
+                )
+        if interpro is not None:
+            named["interpro"] = (interpro, [_accession(name) or name for name in interpro.features])
+        return cls(
+            samples,
+            {
+                kind: _aligned(source, names, samples)
+                for kind, (source, names) in named.items()
+                if any(names)
+            },
+        )
+
+    def take(self, rows: Indices) -> "Profiles":
+        return Profiles(
+            [self.samples[row] for row in rows],
+            {kind: profile.take(rows) for kind, profile in self.by_kind.items()},
+        )
+
+
+def _accession(feature: str) -> str | None:
+    match = _INTERPRO_ACCESSION.match(feature)
+    return match[0].upper() if match else None
+
+
+def _taxon_names(table: Table) -> list[str]:
+    if table.lineages and any(table.lineages):
+        return [format_lineage(parse_lineage(lineage)) for lineage in table.lineages]
+    return [
+        format_lineage(parse_lineage(feature)) if looks_like_lineage(feature) else feature
+        for feature in table.features
+    ]
+
+
+def _aligned(table: Table, names: Sequence[str | None], samples: list[str]) -> Profile:
+    counts = sparse.csr_array(table.counts)
+    if list(table.samples) != samples:
+        # Position -1, of a sample that the table lacks, picks the empty row added at the end.
+        padded = sparse.vstack([counts, sparse.csr_array((1, len(names)))], format="csr")
+        counts = padded[positions(samples, table.samples)]
+    return Profile.merged(names, table.descriptions or [""] * len(names), counts)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Profiles with each sample's class and study, as text."""
+
+    profiles: Profiles
+    labels: NDArray[np.str_]
+    studies: NDArray[np.str_]
+
+    def take(self, rows: Indices) -> "Examples":
+        return Examples(self.profiles.take(rows), self.labels[rows], self.studies[rows])

@@ -1,0 +1,27 @@
+"""The settings of a biome dataset."""
+
+from pydantic import Field
+
+from mb_assets.pipeline.biome.labelled_table import LabelledTableSource
+from mb_assets.pipeline.step import Dataset
+from mb_assets.settings import Settings
+from mb_assets.sources.mgnify.biomes import TEN_CLASSES
+from mb_assets.sources.study_index import IndexSource
+
+AnyBiomeSource = IndexSource | LabelledTableSource
+
+
+class CorpusSettings(Settings):
+    min_reads: float = Field(
+        default=100, ge=0, description="Leave out shallower runs. Proportions have no depth."
+    )
+    classes: dict[str, str] = Field(
+        default=TEN_CLASSES,
+        description="The class of each biome lineage, for studies that have no label of their "
+        'own. The longest lineage that fits decides, and "" means no class.',
+    )
+
+
+class BiomeDataset(Dataset):
+    source: AnyBiomeSource = Field(discriminator="type")
+    corpus: CorpusSettings = CorpusSettings()

@@ -1,0 +1,51 @@
+"""A user's own table, with a column of classes in its metadata, as the source of a corpus."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import Field
+
+from mb_assets.errors import InputError, listing
+from mb_assets.pipeline.function.encoding import find_variable, fold, spelt_alike
+from mb_assets.pipeline.function.join import match_samples, naming, take_rows
+from mb_assets.sources.files import FilesSource
+from mb_assets.sources.studies import BiomeSource, Run, StudyTable
+from mb_assets.tables.features import merge_features
+from mb_assets.workspace import Workspace
+
+
+class LabelledTableSource(FilesSource, BiomeSource):
+    label: str = Field(description="The metadata's column of classes.")
+    unit: str | None = Field(
+        default=None,
+        description="The study or other unit whose samples are never split between folds.",
+        examples=["site"],
+    )
+
+    def tables(self, workspace: Workspace) -> Iterator[StudyTable]:
+        raw = self.load(workspace)
+        table, file = raw.table, Path(self.table).name
+        row_of = match_samples(table.samples, raw.metadata_samples)
+        if not row_of:
+            raise InputError(
+                f"{file} and {Path(self.metadata).name} share no sample id. The table has "
+                f"{listing(table.samples, most=3)}; the metadata has "
+                f"{listing(raw.metadata_samples, most=3)}. Spell them so that they match."
+            )
+
+        def column(name: str) -> list[str | None]:
+            with naming(Path(self.metadata).name):
+                variable = find_variable(raw.variables, name)
+            rows = [row_of.get(sample) for sample in table.samples]
+            return spelt_alike(take_rows(variable, rows).text).to_list()
+
+        units = column(self.unit) if self.unit else table.samples
+        runs = [
+            Run(study=unit, label=label)
+            for unit, label in zip(units, column(self.label), strict=True)
+        ]
+        # A sheet that holds both abundances and numbered classes must not give the classes away.
+        used = {fold(self.label), fold(self.unit or "")}
+        if not used.isdisjoint(map(fold, table.features)):
+            table = merge_features(table, [None if fold(f) in used else f for f in table.features])
+        yield StudyTable(file=file, table=table, runs=runs)

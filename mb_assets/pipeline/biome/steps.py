@@ -1,0 +1,51 @@
+"""The assets that turn the studies of a biome dataset into its corpus."""
+
+from mb_assets.pipeline.biome import tables
+from mb_assets.pipeline.biome.dataset import BiomeDataset
+from mb_assets.pipeline.step import Step
+
+STUDY_TABLES = Step(
+    name="study_tables",
+    group="biome_inputs",
+    description="All that a dataset's studies hold, labelled or not. One row of `study_runs` is "
+    "one profile of one run under one pipeline version.",
+    kind=BiomeDataset,
+    compute="mb_assets.pipeline.biome.study_tables:compute",
+    tables=(
+        tables.STUDY_RUNS,
+        tables.STUDIES,
+        tables.STUDY_TAXA,
+        tables.STUDY_INTERPRO,
+        tables.STUDY_FEATURES,
+        tables.STUDY_METADATA,
+    ),
+    parameters=lambda dataset: dataset.source.model_dump(),
+    fetch=lambda dataset, workspace: dataset.source.fetch(workspace),
+    file_digests=lambda dataset, workspace: dataset.source.digests(workspace),
+)
+
+RUN_SELECTION = Step(
+    name="run_selection",
+    group="biome_inputs",
+    description="Which profiles are fit for training: labelled, deep enough, and each run once. "
+    "One row of `biome_left_out` is one that is not, with the reason.",
+    kind=BiomeDataset,
+    compute="mb_assets.pipeline.biome.selection:compute",
+    upstream=(STUDY_TABLES,),
+    tables=(tables.BIOME_LEFT_OUT,),
+    parameters=lambda dataset: dataset.corpus.model_dump(),
+)
+
+CORPUS = Step(
+    name="corpus",
+    group="biome_inputs",
+    description="The selected profiles of every study, as two sparse matrices. One row of "
+    "`biome_samples` is one run with its class.",
+    kind=BiomeDataset,
+    compute="mb_assets.pipeline.biome.corpus:compute",
+    upstream=(STUDY_TABLES, RUN_SELECTION),
+    tables=(tables.BIOME_SAMPLES, tables.BIOME_FEATURES),
+    parameters=lambda dataset: dataset.corpus.model_dump(),
+)
+
+CORPUS_STEPS = (STUDY_TABLES, RUN_SELECTION, CORPUS)

@@ -1,0 +1,106 @@
+"""Study tables on disk, listed in an index."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from mb_assets.errors import InputError, listing
+from mb_assets.sources.files import input_path
+from mb_assets.sources.mgnify.summaries import pipeline_version, version_in_name
+from mb_assets.sources.studies import BiomeSource, Run, Study, StudyTable
+from mb_assets.workspace import Workspace, digest_text
+
+
+@dataclass(frozen=True)
+class _Entry:
+    file: str
+    path: Path
+    run: Run
+    pipeline_version: str | None
+
+
+class IndexSource(BiomeSource):
+    type: Literal["studies"] = "studies"
+    index: str = Field(
+        description="Lists the tables in the columns file, study, and label or biome_lineage. "
+        "The path is absolute or relative to this file."
+    )
+
+    def digests(self, workspace: Workspace) -> dict[str, str]:
+        return {study.name: str(study.digest) for study in self.studies(workspace)}
+
+    def studies(self, workspace: Workspace) -> Iterator[Study]:
+        for name, group in groupby(self._entries(workspace), lambda entry: entry.run.study):
+            entries = list(group)
+            contents = [
+                (entry.file, entry.run, entry.pipeline_version, workspace.digest(entry.path))
+                for entry in entries
+            ]
+            yield Study(
+                name=str(name),
+                digest=digest_text(repr(contents)),
+                biome_lineage=entries[0].run.biome_lineage,
+            )
+
+    def tables(self, workspace: Workspace) -> Iterator[StudyTable]:
+        from mb_assets.tables.read import read_table
+
+        for entry in self._entries(workspace):
+            table = read_table(entry.path)
+            yield StudyTable(
+                file=entry.file,
+                table=table,
+                runs=[entry.run] * len(table.samples),
+                pipeline_version=entry.pipeline_version,
+            )
+
+    def _entries(self, workspace: Workspace) -> list[_Entry]:
+        return _read_index(input_path(workspace, self.index))
+
+
+def _read_index(path: Path) -> list[_Entry]:
+    """Its rows in order of study and file, so that the index's own order changes nothing."""
+    from mb_assets.tables.sheet import read_sheet
+
+    sheet = read_sheet(path)
+    files, studies = sheet.cells("file"), sheet.cells("study")
+    if "label" not in sheet and "biome_lineage" not in sheet:
+        raise InputError(
+            f"{sheet.name} has the columns {listing(sheet.columns, most=10)}. "
+            "Add `label` or `biome_lineage`, to say which class each study is of."
+        )
+    optional = [
+        sheet.text(name) if name in sheet else [None] * len(sheet)
+        for name in ("label", "biome_lineage", "pipeline_version")
+    ]
+    entries: dict[Path, _Entry] = {}
+    spelling: dict[str, str] = {}
+    for row, (file, study, label, lineage, version) in enumerate(
+        zip(files, studies, *optional, strict=True)
+    ):
+        if not (file and study):
+            raise InputError(f"{sheet.place(row)} needs both a file and a study. Complete it.")
+        table = Path(os.path.normpath(path.parent / Path(file).expanduser()))
+        if not table.exists():
+            raise InputError(
+                f"{sheet.place(row, 'file')}: {table} does not exist. "
+                "Give a path that is absolute, or relative to the index."
+            )
+        study = spelling.setdefault(study.casefold(), study)
+        entry = _Entry(
+            file,
+            table,
+            Run(study=study, label=label, biome_lineage=lineage),
+            pipeline_version(version) if version else version_in_name(table.name),
+        )
+        if entries.setdefault(table, entry).run != entry.run:
+            raise InputError(
+                f"{sheet.place(row, 'file')}: {file} is listed earlier with another study or "
+                "class. Give each file one row."
+            )
+    return sorted(entries.values(), key=lambda entry: (entry.run.study, entry.file))

@@ -1,0 +1,92 @@
+"""Tables of counts that are too long for memory, written and read one matrix at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from mb_assets.warehouse.schema import FEATURE, TableSpec
+
+ABUNDANCE = "abundance"
+
+_ROWS_AT_ONCE = 1 << 20
+_TEXT = pa.dictionary(pa.int32(), pa.string())
+
+Texts = Sequence[str | None]
+
+
+class CountWriter:
+    """Appends one row for each stored cell, sample by sample."""
+
+    def __init__(self, writer: pq.ParquetWriter) -> None:
+        self._writer = writer
+
+    def append(self, counts: csr_array, features: Texts, of_samples: Mapping[str, Texts]) -> None:
+        """`of_samples` has every other column of the table, with one value for each sample."""
+        cells = np.diff(counts.indptr)
+        columns = {
+            FEATURE.name: _text(counts.indices, pa.array(features, pa.string())),
+            ABUNDANCE: pa.array(counts.data, pa.float64()),
+        }
+        for name, values in of_samples.items():
+            coded = pa.array(values, pa.string()).dictionary_encode()
+            codes = np.repeat(coded.indices.fill_null(-1).to_numpy(), cells)
+            columns[name] = _text(codes, coded.dictionary)
+        self._writer.write_table(pa.table(columns, schema=self._writer.schema), _ROWS_AT_ONCE)
+
+
+def _text(codes: NDArray[np.integer], values: pa.Array) -> pa.Array:
+    missing = codes < 0
+    indices = pa.array(codes, pa.int32(), mask=missing if missing.any() else None)
+    return pa.DictionaryArray.from_arrays(indices, values, safe=False)
+
+
+@contextmanager
+def write_counts(path: Path, spec: TableSpec) -> Iterator[CountWriter]:
+    schema = pa.schema(
+        pa.field(column.name, pa.float64() if column.name == ABUNDANCE else _TEXT, column.nullable)
+        for column in spec.all_columns
+    )
+    # Statistics let a query pass over other datasets and studies. The rest would only cost time.
+    indexed = [spec.partition.name, spec.key[0]]
+    with pq.ParquetWriter(path, schema, write_statistics=indexed, store_schema=False) as writer:
+        yield CountWriter(writer)
+
+
+def read_counts(
+    path: Path, cells: NDArray[np.integer], kept: NDArray[np.bool_]
+) -> tuple[csr_array, list[str]]:
+    """The kept samples as a matrix, and its features, which are sorted and all occur.
+
+    `cells` is the number of rows that each sample has in the file, in the file's order.
+    """
+    indptr = np.concatenate([[0], np.cumsum(cells[kept], dtype=np.int64)])
+    data, indices = np.empty(indptr[-1]), np.empty(indptr[-1], dtype=np.int32)
+    wanted = np.repeat(kept, cells)
+    column_of: dict[str, int] = {}
+    read = written = 0
+    with pq.ParquetFile(path, read_dictionary=[FEATURE.name]) as file:
+        for group in range(file.num_row_groups):
+            for batch in file.read_row_group(group, [FEATURE.name, ABUNDANCE]).to_batches():
+                features, values = batch.filter(wanted[read : read + batch.num_rows]).columns
+                codes = features.indices.to_numpy()
+                columns = np.zeros(len(features.dictionary), dtype=np.int32)
+                used = np.flatnonzero(np.bincount(codes))
+                names = features.dictionary.take(used).to_pylist()
+                columns[used] = [column_of.setdefault(name, len(column_of)) for name in names]
+                indices[written : written + len(codes)] = columns[codes]
+                data[written : written + len(codes)] = values.to_numpy()
+                read, written = read + batch.num_rows, written + len(codes)
+    names = sorted(column_of)
+    place = np.argsort([column_of[name] for name in names]).astype(np.int32)
+    for start in range(0, len(indices), _ROWS_AT_ONCE):
+        part = indices[start : start + _ROWS_AT_ONCE]
+        part[:] = place[part]
+    # With row offsets of 64 bits, SciPy would widen the column indices too.
+    indptr = indptr.astype(np.int32) if indptr[-1] < 2**31 else indptr
+    return csr_array((data, indices, indptr), shape=(len(indptr) - 1, len(names))), names
