@@ -1,0 +1,92 @@
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.conftest import Command
+from tests.platform.conftest import simulated_study
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    mb, study = Command(folder / "workspace"), simulated_study(folder)
+    study.add(mb, name="rate")
+    study.add(
+        mb, "--target", "state", "--covariate", "depth", "--covariate", "season", name="state"
+    )
+    mb("run", "--asset", "consensus_groups")
+    return mb, study
+
+
+@pytest.fixture
+def predict(trained, tmp_path):
+    def run(name, counts, *options):
+        counts.write_csv(tmp_path / "new.csv")
+        printed = trained[0]("predict", name, tmp_path / "new.csv", *options).out
+        return pl.read_csv(io.StringIO(printed), separator="\t")
+
+    return run
+
+
+def test_training_samples_get_their_stored_group_sums(trained, predict):
+    mb, study = trained
+    predicted = predict("rate", study.counts)
+    assert predicted.columns == ["sample", "rate", "group_0", "recognised"]
+    stored = mb.rows(
+        "SELECT abundance FROM group_abundances WHERE dataset = 'rate' ORDER BY sample"
+    )
+    np.testing.assert_allclose(predicted["group_0"], np.ravel(stored))
+    np.testing.assert_allclose(predicted["recognised"], 1)
+    assert np.corrcoef(predicted["rate"], study.metadata["rate"])[0, 1] > 0.95
+
+
+def test_features_are_matched_by_name_and_samples_stand_alone(trained, predict):
+    counts = trained[1].counts
+    together = predict("rate", counts)
+    alone = predict("rate", counts.select("sample", "otu2", "otu0", "otu1").slice(7, 1))
+    assert alone.row(0) == pytest.approx(together.row(7))
+
+
+def test_the_recognised_share_counts_unknown_features(predict):
+    counts = pl.DataFrame(
+        {
+            "sample": ["half", "none", "empty"],
+            "otu0": [5, 0, 0],
+            "otu2": [5, 0, 0],
+            "new": [10, 9, 0],
+        }
+    )
+    predicted = predict("rate", counts)
+    assert predicted["recognised"].to_list() == [0.5, 0, 0]
+    assert predicted["rate"].is_null().to_list() == [False, True, True]
+
+
+def test_a_table_with_no_known_feature_is_refused(trained, tmp_path):
+    (tmp_path / "other.csv").write_text("sample,a,b\nS1,3,4\nS2,1,2\n")
+    outcome = trained[0].attempt("predict", "rate", tmp_path / "other.csv")
+    assert (outcome.status, outcome.out) == (1, "")
+    assert "shares no feature" in outcome.err
+
+
+def test_classes_come_with_probabilities(trained, predict):
+    _, study = trained
+    predicted = predict(
+        "state", study.counts.reverse(), "--metadata", study.metadata_file
+    ).reverse()
+    assert (predicted["state"] == study.metadata["state"]).mean() > 0.85
+    np.testing.assert_allclose(predicted["p(state=ill)"] + predicted["p(state=healthy)"], 1, 1e-5)
+
+
+def test_covariates_are_scored_alone_and_needed_again(trained):
+    mb, study = trained
+    scores = dict(mb.rows("SELECT method, auroc FROM pooled_scores WHERE dataset = 'state'"))
+    assert scores["scifi"] > 0.9
+    assert scores["covariates"] < 0.7
+    assert "--metadata" in mb.attempt("predict", "state", study.table_file).err
+
+
+def test_a_dataset_must_be_run_first(mb, study):
+    study.add(mb)
+    assert "mb run study" in mb.attempt("predict", "study", study.table_file).err
