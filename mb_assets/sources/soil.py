@@ -19,8 +19,7 @@ from mb_assets.sources.soil_series import (
     REPOSITORY,
     SEQUENCED_SOILS,
     SERIES_FILES,
-    on_common_times,
-    paper_series,
+    paper_curves,
     read_series,
 )
 from mb_assets.sources.source import RawTables
@@ -83,7 +82,7 @@ class SoilSource(_SoilSource):
 
     def load(self, workspace: Workspace) -> RawTables:
         curves = (
-            on_common_times(paper_series(workspace))
+            paper_curves(workspace)
             .drop("replicate")
             .group_by("soil", "acid", "arm", maintain_order=True)
             .mean()
@@ -129,7 +128,7 @@ class SoilAsvSource(_SoilSource):
         return [*SERIES_FILES.values(), ASV_COUNTS, ASV_TAXONOMY]
 
     def load(self, workspace: Workspace) -> RawTables:
-        return self._join(self.abundances(workspace), on_common_times(paper_series(workspace)))
+        return self._join(self.abundances(workspace), paper_curves(workspace))
 
     def abundances(self, workspace: Workspace) -> SoilAbundances:
         """The ASVs that have a taxonomy, which leaves out the spike-ins."""

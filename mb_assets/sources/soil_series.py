@@ -78,11 +78,12 @@ def paper_series(workspace: Workspace) -> pl.DataFrame:
     )
 
 
-def on_common_times(series: pl.DataFrame) -> pl.DataFrame:
-    """One row for each microcosm, interpolated to the median sampling times: `no3_0.18d` etc."""
-    times = series.group_by("point").agg(pl.median("time")).sort("point")["time"].to_numpy()
+def paper_curves(workspace: Workspace) -> pl.DataFrame:
+    """A row for each of the 762, at the experiment's median sampling times: `no3_0.18d` etc."""
+    medians = read_series(workspace).group_by("point").agg(pl.median("time"))
+    times = medians.sort("point")["time"].to_numpy()
     constant = (*MICROCOSM, "native_ph", "perturbed_ph")
-    rows = series.group_by(constant, maintain_order=True).agg("time", *SOLUTES)
+    rows = paper_series(workspace).group_by(constant, maintain_order=True).agg("time", *SOLUTES)
     curves = {
         solute: np.array([np.interp(times, *pair) for pair in rows["time", solute].iter_rows()])
         for solute in SOLUTES

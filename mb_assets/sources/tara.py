@@ -36,7 +36,6 @@ MODULE_NAMES = PublishedFile(
 
 _RANKS = ("Domain", "Phylum", "Class", "Order", "Family", "Genus")
 _PROKARYOTE_FRACTION = r"_0\.22-(1\.6|3)$"
-_LEFT_OUT_BY_THE_PAPER = ("TARA_056_MES_0.22-3", "TARA_064_MES_0.22-3", "TARA_065_MES_0.22-3")
 
 
 class TaraGeneraSource(PublishedSource):
@@ -96,7 +95,7 @@ class TaraModulesSource(PublishedSource):
 
 
 def _environment(workspace: Workspace) -> pl.DataFrame:
-    """The paper's 136 prokaryote samples and their water's properties."""
+    """The 139 prokaryote samples and their water's properties."""
     workbook = COMPANION.path(workspace).read_bytes()
     labels = pl.read_excel(workbook, sheet_name="Table W1", infer_schema_length=0).select(
         sample=pl.first(), pangaea="PANGAEA sample identifier"
@@ -119,7 +118,7 @@ def _environment(workspace: Workspace) -> pl.DataFrame:
     sample = pl.col("sample")
     return (
         labels.join(properties, on="pangaea")
-        .filter(sample.str.contains(_PROKARYOTE_FRACTION), ~sample.is_in(_LEFT_OUT_BY_THE_PAPER))
+        .filter(sample.str.contains(_PROKARYOTE_FRACTION))
         .with_columns(station=sample.str.extract(r"^(TARA_\d+)"))
         .drop("pangaea")
         .sort("sample")

@@ -60,7 +60,7 @@ BAD_INPUT = {
         ["metadata.csv", "line 5", "<0.1"],
     ),
     "no shared ids": (
-        lambda s: setattr(s, "metadata", s.metadata.with_columns("x" + pl.col("sample"))),
+        lambda s: setattr(s, "metadata", s.metadata.with_columns(sample="x" + pl.col("sample"))),
         (),
         ["counts.csv", "metadata.csv", "share no sample id"],
     ),

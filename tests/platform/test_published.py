@@ -20,8 +20,8 @@ from mb_assets.workspace import Workspace
 SHAPES = {
     "gut-butyrate": (1592, 30, 595),
     "gut-succinate": (1592, 30, 595),
-    "tara-genera": (132, 97, 64),
-    "tara-modules": (128, 515, 62),
+    "tara-genera": (132, 97, 63),
+    "tara-modules": (128, 515, 61),
     "soil-phyla": (127, 40, 10),
     "soil-species": (254, 1382, 10),
 }
@@ -42,13 +42,15 @@ def test_a_published_dataset_matches_an_independent_derivation(shared_data, work
 
     def task(file):
         frame = pl.read_csv(shared_data / "tasks" / name / file, separator="\t", infer_schema=False)
-        frame = frame.with_columns(pl.col("sample").str.replace("unit", "acid")).sort("sample")
+        frame = frame.with_columns(
+            pl.col("sample").str.replace_many({"unit": "acid", "chl": "inhibited"})
+        ).sort("sample")
         assert frame["sample"].to_list() == data.table.samples
         return frame.select(pl.exclude("sample", "unit")).cast(pl.Float64).to_numpy()
 
     counts = raw.table.counts.toarray()[np.argsort(raw.table.samples)]
     np.testing.assert_allclose(np.sort(counts), np.sort(task("abundance.tsv.gz")), rtol=1e-5)
-    np.testing.assert_allclose(data.targets, task("metadata.tsv"), rtol=1e-5, atol=0.01)
+    np.testing.assert_allclose(data.targets, task("metadata.tsv"), atol=1e-3)
 
 
 def test_the_pinned_addresses_are_the_published_ones(shared_data, workspace):

@@ -18,7 +18,8 @@ PARTITIONS = (
 )
 LAUNCH = """mutation { launchRun(executionParams: {
     selector: {
-        repositoryLocationName: "mb-assets", repositoryName: "__repository__", jobName: "__ASSET_JOB",
+        repositoryLocationName: "mb-assets", repositoryName: "__repository__",
+        jobName: "__ASSET_JOB",
         assetSelection: [{path: ["raw_tables"]}, {path: ["feature_table"]}]
     }
     executionMetadata: {tags: [{key: "dagster/partition", value: "study"}]}
