@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 CASES = [
-    ("samples_in_rows.tsv", "pandas"),
+    ("samples_in_rows.tsv", None),  # pandas is timed on the layout with fewer columns
     ("samples_in_columns.tsv", "pandas"),
     ("hdf5.biom", "biom-format"),
     ("json.biom", "biom-format"),
@@ -112,14 +112,15 @@ def main() -> None:
         print("| File | `read_table` | Peer | Ratio |\n|---|---|---|---|")
         for name, peer in CASES:
             seconds, memory, total = measure("mb-assets", folder / name)
-            peer_seconds, peer_memory, peer_total = measure(peer, folder / name)
-            assert total == peer_total
-            print(
-                f"| {name} | {seconds:.3g} s, {memory:.2f} GB "
-                f"| {peer} {peer_seconds:.3g} s, {peer_memory:.2f} GB "
-                f"| {peer_seconds / seconds:.1f}x |",
-                flush=True,
-            )
+            comparison = "| |"
+            if peer:
+                peer_seconds, peer_memory, peer_total = measure(peer, folder / name)
+                assert total == peer_total
+                comparison = (
+                    f"{peer} {peer_seconds:.3g} s, {peer_memory:.2f} GB "
+                    f"| {peer_seconds / seconds:.1f}x |"
+                )
+            print(f"| {name} | {seconds:.3g} s, {memory:.2f} GB | {comparison}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """BIOM 1 (JSON) and BIOM 2 (HDF5)."""
 
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -60,9 +61,10 @@ def _read_hdf5(file: File) -> Table:
 
 def _read_json(file: File) -> Table:
     """BIOM 1 lists its entries as [feature, sample, value], or as one list per feature."""
-    text = ""
-    for block in file.text_blocks():
-        limits.IN_MEMORY.check(len(text := text + block), file.name)
+    content = file.seekable()
+    limits.IN_MEMORY.check(content.seek(0, os.SEEK_END), file.name)
+    content.seek(0)
+    text = content.read().decode("utf-8-sig")
     # NumPy reads the entries: as Python lists they would take twenty times the memory.
     entries = np.empty(0)
     if data := _ENTRIES.search(text):

@@ -74,7 +74,7 @@ class Columns:
         distinct = [column for column in texts if self.is_distinct(column)]
         known = set(sample_ids)
         shared = {column: len(known.intersection(self.spelling(column))) for column in distinct}
-        if any(shared.values()):
+        if any(shared.values()) and known.isdisjoint(self.spelling(self.first)):
             return max(shared, key=shared.__getitem__)
 
         first, ranks = self.first, self.ranks()

@@ -107,6 +107,10 @@ def open_file(path: FilePath) -> Iterator[File]:
             yield _unwrap(name, stack.enter_context(Path(path).open("rb")), stack)
     except PermissionError as error:
         raise InputError(f"{name} cannot be opened. Check its permissions.") from error
+    except MemoryError as error:
+        raise InputError(
+            f"{name} does not fit in memory. Remove rare features, or use a larger machine."
+        ) from error
     except UnicodeError as error:
         raise _not_text(name) from error
     except _DAMAGE as error:

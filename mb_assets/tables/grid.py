@@ -85,9 +85,10 @@ class Grid:
 
     def lines(self) -> Iterator[str]:
         """Every line of a file that is small enough to hold as Python strings."""
-        size = 0
+        size = n_lines = 0
         for block in self.blocks_after(0):
             limits.SHEET.check(size := size + len(block), self.name)
+            limits.IDS.check(n_lines := n_lines + block.count("\n"), self.name)
             yield from io.StringIO(block)
 
     def rows(self, lines: Iterable[str]) -> Iterator[Row]:
@@ -95,7 +96,7 @@ class Grid:
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
         try:
             for cells in reader:
-                limits.IDS.check(max(reader.line_num, len(cells)), self.name)
+                limits.IDS.check(len(cells), self.name)
                 tidy = str.strip if "".join(cells).isascii() else words.tidy
                 if any(cells := list(map(tidy, cells))):
                     yield Row(reader.line_num, cells)
@@ -144,12 +145,14 @@ def is_comment(first_cell: str) -> bool:
 
 def _split_head(blocks: Iterator[str]) -> tuple[list[str], Iterator[str]]:
     head: list[str] = []
-    size = 0
+    size = n_filled = 0
     for block in blocks:
         for line in re.finditer(r".*\n|.+", block):
             head.append(line[0])
             size += len(line[0])
-            if len(head) >= (_HEAD_LINES if size < _HEAD_CHARACTERS else _LEAST_HEAD_LINES):
+            n_filled += bool(line[0].strip("\n\t ,;"))
+            large = size >= _HEAD_CHARACTERS and len(head) >= _LEAST_HEAD_LINES
+            if large or n_filled == _HEAD_LINES:
                 return head, chain([block[line.end() :]], blocks)
     return head, blocks
 

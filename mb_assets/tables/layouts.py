@@ -27,7 +27,7 @@ def read_with_header(grid: Grid, hints: Hints) -> Table:
         return _read_mothur(columns)
     if long_table := _read_long(columns):
         return long_table
-    if "taxonomylvl" in columns.keys and "name" in columns.keys:
+    if {"name", "taxonomylvl"} <= set(columns.keys) and any(map(_is_estimate, columns.names)):
         return _read_bracken(columns)
 
     id_column = columns.id_column(hints.sample_ids)
@@ -131,12 +131,16 @@ def _read_mothur(columns: Columns) -> Table:
     return _to_table(columns.grid, matrix, "rows", "Read as a mothur shared file.")
 
 
+def _is_estimate(header: str) -> bool:
+    return words.key(header) == "newestreads" or header.endswith("_num")
+
+
 def _read_bracken(columns: Columns) -> Table:
     """One sample's estimates, or several combined, with a count and a fraction for each."""
     name, level = columns.keys.index("name"), columns.keys.index("taxonomylvl")
-    fractions = [c for c, header in enumerate(columns.names) if header.endswith("_frac")]
-    matrix = read_matrix(columns, name, [*fractions, *columns.named(words.ANNOTATION)])
-    if "newestreads" in columns.keys:
+    others = [column for column, header in enumerate(columns.names) if not _is_estimate(header)]
+    matrix = read_matrix(columns, name, others)
+    if _is_one_unnamed_sample(matrix):
         matrix = _named_after_file(matrix, columns.grid)
     rank = columns.spelling(level)[0][:1].lower()
     lineages = [

@@ -27,6 +27,6 @@ IN_MEMORY = Limit(1_000_000_000, "bytes, decompressed, for a file of this format
 SHEET = Limit(200_000_000, "characters in a metadata, taxonomy or per-sample file")
 IDS = Limit(5_000_000, "rows or columns")
 ENTRIES = Limit(200_000_000, "cells other than zero")
-TEXT_CELLS = Limit(20_000_000, "cells of text")
+TEXT_CELLS = Limit(10_000_000, "cells of text")
 SHEET_CELLS = Limit(50_000_000, "cells in a sheet")
 PARQUET_CELLS = Limit(1_000_000_000, "cells in a Parquet file")

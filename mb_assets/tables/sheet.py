@@ -1,7 +1,7 @@
 """A small table of text and numbers, tidied: metadata, an index, a time series, a mapping."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
@@ -18,6 +18,8 @@ from mb_assets.tables.numbers import Kind
 
 # More distinct values than classes are likely to have.
 _MANY_VALUES = 10
+# Ways to compare a column's name, from the strictest.
+_SPELLINGS: tuple[Callable[[str], str], ...] = (words.tidy, str.casefold, words.key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,10 +125,17 @@ class Sheet:
         cells = [cell for cells in self._cells if _holds_numbers(cells) for cell in cells]
         return numbers.kinds_among(numbers.read_cells(cells)[1])
 
+    @cached_property
+    def _positions_by_spelling(self) -> list[dict[str, list[int]]]:
+        lookups: list[dict[str, list[int]]] = [{} for _ in _SPELLINGS]
+        for lookup, spelling in zip(lookups, _SPELLINGS, strict=True):
+            for position, name in enumerate(self.columns):
+                lookup.setdefault(spelling(name), []).append(position)
+        return lookups
+
     def _matches(self, name: str) -> list[int]:
-        for spelling in (words.tidy, str.casefold, words.key):
-            wanted = spelling(name)
-            if found := [i for i, other in enumerate(self.columns) if spelling(other) == wanted]:
+        for lookup, spelling in zip(self._positions_by_spelling, _SPELLINGS, strict=True):
+            if found := lookup.get(spelling(name)):
                 return found
         return []
 

@@ -22,7 +22,7 @@ DESCRIPTION = re.compile("description|definition|name")
 ANNOTATION = re.compile(
     f"{LINEAGE.pattern}|{RANK.pattern}|description|confidence|size|(seq|sequence|gene)?length"
     "|(ncbi|clade)?tax(onomy)?id|taxonomylvl|additionalspecies|coverage|numotus"
-    "|estimatednumberofreadsfromtheclade|krakenassignedreads|addedreads|fractiontotalreads"
+    "|estimatednumberofreadsfromtheclade"
 )
 # Headers of a column of values that do not say which sample they belong to.
 VALUE = re.compile(
