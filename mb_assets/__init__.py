@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mb_assets.cluster_sums import sum_by_cluster as sum_by_cluster
+    from mb_assets.deeptoa.estimator import DeepToA as DeepToA
     from mb_assets.errors import InputError as InputError
     from mb_assets.scifi.estimator import SCiFI as SCiFI
     from mb_assets.scifi.estimator import SCiFIClassifier as SCiFIClassifier
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULE_OF = {
+    "DeepToA": "deeptoa.estimator",
     "InputError": "errors",
     "SCiFI": "scifi.estimator",
     "SCiFIClassifier": "scifi.estimator",

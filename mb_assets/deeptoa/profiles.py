@@ -1,8 +1,8 @@
 """Taxonomic and InterPro profiles, with features under names that every table shares."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -93,10 +93,14 @@ def scale_rows(matrix: sparse.csr_array, divisors: Floats) -> sparse.csr_array:
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """Either or both kinds of profile, with one row for each of `samples`."""
+    """Either or both kinds of profile, with one row for each of `samples`.
+
+    `lineage_of` has the lineages of the features that the table names otherwise, such as ASVs.
+    """
 
     samples: list[str]
     by_kind: dict[Kind, Profile]
+    lineage_of: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_tables(cls, table: Table | None, interpro: Table | None = None) -> "Profiles":
@@ -107,9 +111,16 @@ class Profiles:
         given = [each for each in (table, interpro) if each is not None]
         samples = list(dict.fromkeys(sample for each in given for sample in each.samples))
         named: dict[Kind, tuple[Table, Sequence[str | None]]] = {}
+        lineage_of = {}
         if table is not None:
             accessions = [_accession(feature) for feature in table.features]
-            taxa = zip(_taxon_names(table), accessions, strict=True)
+            names = _taxon_names(table)
+            lineage_of = {
+                feature: name
+                for feature, name in zip(table.features, names, strict=True)
+                if feature != name and not looks_like_lineage(feature)
+            }
+            taxa = zip(names, accessions, strict=True)
             named["taxa"] = (table, [None if entry else taxon for taxon, entry in taxa])
             named["interpro"] = (table, accessions)
             if interpro is not None and any(accessions):
@@ -126,12 +137,18 @@ class Profiles:
                 for kind, (source, names) in named.items()
                 if any(names)
             },
+            lineage_of,
         )
+
+    def having(self, kinds: Iterable[Kind]) -> Indices:
+        """The rows with reads in any of these kinds of profile."""
+        return np.flatnonzero(sum(self.by_kind[kind].counts.sum(axis=1) for kind in kinds))
 
     def take(self, rows: Indices) -> "Profiles":
         return Profiles(
             [self.samples[row] for row in rows],
             {kind: profile.take(rows) for kind, profile in self.by_kind.items()},
+            self.lineage_of,
         )
 
 

@@ -1,0 +1,74 @@
+"""From what a Python user passes to `Profiles` and `Examples`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import check_array
+
+from mb_assets.errors import InputError, listing
+from mb_assets.tables.table import Table
+
+
+def as_table(data: Any, names: Sequence[str] | None, argument: str) -> Table | None:
+    """A `Table`, a DataFrame or a matrix, with samples in rows. `names` are a matrix's columns."""
+    if data is None or isinstance(data, Table):
+        return data
+    index = None
+    if isinstance(data, pl.DataFrame) and data.dtypes[:1] == [pl.String]:
+        index, data = data[:, 0], data[:, 1:]
+    if hasattr(data, "columns"):
+        names, index = list(data.columns), getattr(data, "index", index)
+    try:
+        matrix = check_array(
+            data,
+            accept_sparse="csr",
+            dtype=np.float64,
+            ensure_non_negative=True,
+            input_name=argument,
+        )
+    except ValueError as error:
+        raise InputError(f"{argument} must hold counts or proportions only. {error}") from error
+    n_samples, n_features = matrix.shape
+    if names is None:
+        names = [f"x{column}" for column in range(n_features)]
+    if len(names) != n_features:
+        raise InputError(
+            f"{argument} has {n_features} features, but there are {len(names)} feature names. "
+            "Put samples in rows, and pass feature_names or a table that names its features."
+        )
+    samples = list(map(str, range(n_samples) if index is None else index))
+    if len(set(samples)) < n_samples:
+        repeated = pl.Series(samples).filter(pl.Series(samples).is_duplicated()).unique().sort()
+        raise InputError(f"{argument} repeats the samples {listing(repeated)}. Rename them.")
+    return Table(samples, list(map(str, names)), sparse.csr_matrix(matrix))
+
+
+def per_sample(values: Any, samples: list[str], argument: str) -> NDArray:
+    """A value for each sample: by identifier from a mapping or pandas Series, or else in order."""
+    if hasattr(values, "items"):
+        by_sample = {str(sample): value for sample, value in values.items()}
+        absent = [sample for sample in samples if sample not in by_sample]
+        numbered = samples == list(map(str, range(len(samples))))
+        if isinstance(values, Mapping) or not (numbered or len(absent) == len(samples)):
+            if absent:
+                raise InputError(f"{argument} has no entry for the samples {listing(absent)}.")
+            values = [by_sample[sample] for sample in samples]
+    array = np.asarray(values, dtype=object)
+    if array.shape != (len(samples),):
+        raise InputError(
+            f"There are {len(samples)} samples, but {argument} has shape {array.shape}. "
+            "Give one value for each sample, or a mapping from sample to value."
+        )
+    if blank := [sample for sample, value in zip(samples, array, strict=True) if _is_blank(value)]:
+        raise InputError(
+            f"{argument} is blank for the samples {listing(blank)}. Fill it in or leave them out."
+        )
+    return np.array(array.tolist())
+
+
+def _is_blank(value: object) -> bool:
+    return str(value).strip() in ("", "None", "nan", "<NA>")

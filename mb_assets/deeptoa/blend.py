@@ -1,0 +1,103 @@
+"""The default architecture: a trained layer near the training samples, centroids far from them.
+
+A trained classifier gives most of the space to the class with the most varied studies, so a new
+study of a thinly covered class lands elsewhere. Centroids corrected for their number of studies do
+not have that bias, but are too coarse to tell close classes apart. Each is used where it is good.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from mb_assets.deeptoa.profiles import Floats, Indices
+from mb_assets.deeptoa.reading import Reading
+
+_GATE_STEEPNESS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """Logits ``x @ weights + bias``, with weights of shape (columns, classes)."""
+
+    weights: Floats
+    bias: Floats
+
+    def __call__(self, values: sparse.csr_array) -> Floats:
+        return values @ self.weights + self.bias
+
+    def centred(self, scale: float = 1.0) -> "Linear":
+        """With logits that sum to zero, so a weight is evidence for one class over the rest."""
+        return Linear(
+            scale * (self.weights - self.weights.mean(axis=1, keepdims=True)),
+            scale * (self.bias - self.bias.mean()),
+        )
+
+
+def corrected_centroids(
+    vectors: sparse.csr_array, classes: Indices, cohorts: Indices, weights: Floats
+) -> Linear:
+    """Nearest-centroid logits ``x . c - |c|^2 / 2``, fair to classes of few studies.
+
+    A centroid c is the weighted mean of its studies' means m_s. It contains their peculiarities,
+    which inflate ``|c|^2`` the more the fewer they are, and so push every new study away. Products
+    of different studies alone estimate it without bias. This is the scale adjustment of Chan and
+    Hall (2009, Biometrika 96:469), with studies in place of samples::
+
+        (|c|^2 - sum_s w_s^2 |m_s|^2) / (1 - sum_s w_s^2)
+
+    A class of one study shows nothing of how studies vary, and is left uncorrected.
+
+    Parameters
+    ----------
+    vectors : of shape (samples, columns)
+    classes, cohorts : of shape (samples,)
+        Codes of the class, and of the combination of class and study.
+    weights : of shape (samples,)
+        They sum to one in each class.
+    """
+    rows = np.arange(len(classes))
+    centroids = (sparse.csr_array((weights, (classes, rows))) @ vectors).toarray()
+    weighted_means = sparse.csr_array((weights, (cohorts, rows))) @ vectors
+    class_of = classes[np.unique(cohorts, return_index=True)[1]]
+    own_products = np.bincount(class_of, weighted_means.power(2).sum(axis=1))
+    own_share = np.bincount(class_of, np.bincount(cohorts, weights) ** 2)
+
+    lengths = (centroids**2).sum(axis=1)
+    several = np.bincount(class_of) > 1
+    lengths[several] = (lengths - own_products)[several] / (1 - own_share[several])
+    return Linear(np.ascontiguousarray(centroids.T), -lengths / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """``g * trained + (1 - g) * centroids``, with ``g = 1 / (1 + (d / radius)^8)``.
+
+    Here d is the distance to the nearest training sample. An infinite radius leaves only `trained`.
+    """
+
+    trained: Linear
+    centroids: Linear
+    radius: float
+
+    def _experts(self, reading: Reading) -> list[tuple[Floats, Linear]]:
+        nearest = reading.distances.min(axis=1, keepdims=True)
+        gate = 1 / (1 + (nearest / self.radius) ** _GATE_STEEPNESS)
+        return [(gate, self.trained), (1 - gate, self.centroids)]
+
+    def logits(self, reading: Reading, device: str) -> Floats:
+        values = reading.roots.values
+        return np.sum([share * expert(values) for share, expert in self._experts(reading)], axis=0)
+
+    def attribute(
+        self, reading: Reading, background: Reading, target: int, device: str
+    ) -> tuple[Floats, Floats]:
+        """Exact SHAP values of the linear model that each sample's gate selects."""
+        values = np.zeros(reading.profile.counts.shape)
+        base = np.zeros(len(values))
+        for share, expert in self._experts(reading):
+            slopes = expert.weights[:, target]
+            expected = background.roots.share_out(slopes).mean(axis=0)
+            values += share * (reading.roots.share_out(slopes) - expected)
+            base += share[:, 0] * expert(background.roots.values)[:, target].mean()
+        return values, base

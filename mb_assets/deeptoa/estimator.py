@@ -1,0 +1,206 @@
+"""DeepToA as a scikit-learn estimator."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from mb_assets.deeptoa.arguments import as_table, per_sample
+from mb_assets.deeptoa.design import PAPER_CLUSTERS, Architecture, Design
+from mb_assets.deeptoa.explanation import Explanation, explain
+from mb_assets.deeptoa.model import Prediction
+from mb_assets.deeptoa.model_file import load_model, save_model
+from mb_assets.deeptoa.profiles import Examples, Floats, Profiles, positions
+from mb_assets.errors import InputError, listing
+
+
+class DeepToA(ClassifierMixin, BaseEstimator):
+    """Tell a sample's biome from its taxonomic profile, its InterPro profile, or both.
+
+    Parameters
+    ----------
+    architecture : {"blend", "paper", "bilstm"}
+        "blend" is a trained linear layer near the training samples and study-corrected centroids
+        far from them; it holds best on unseen studies. "paper" is the ensemble of Zeng, Gautam and
+        Huson (2022): a CNN-LSTM on taxonomic cluster sums and a CNN on InterPro counts times
+        doc2vec vectors. "bilstm" is their two-layer Bi-LSTM on raw profiles.
+    epochs : int, optional
+        The most passes over the data. By default 12 for "blend" and 60 for the others.
+    n_clusters : int
+        The most taxonomic clusters, for "paper".
+    device : str
+        "auto", "cpu", "cuda" or "cuda:N".
+    random_state : int, optional
+        Fixes the result.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    feature_names_in_ : array of shape (n_features,)
+        The columns of `X`, by which a bare matrix is read in prediction.
+    model_ : Model
+
+    Notes
+    -----
+    Features are matched by canonical lineage or accession, so a new table may order and spell them
+    otherwise. Classes count equally, and a study of n samples as the square root of n. Unlike the
+    paper's, the networks read ``log(1 + 10,000 * share)`` and not scaled counts, so that no answer
+    depends on depth or on the other samples; see docs/deeptoa.md for the other departures.
+
+    Examples
+    --------
+    >>> from mb_assets.sources.biomes import simulate_biomes
+    >>> data = simulate_biomes(seed=0)
+    >>> model = DeepToA(random_state=0).fit(data.taxa, data.labels, groups=data.studies)
+    >>> model.classify(data.taxa).columns[:5]
+    ['sample', 'label', 'best_label', 'probability', 'recognised']
+    """
+
+    def __init__(
+        self,
+        architecture: Architecture = "blend",
+        *,
+        epochs: int | None = None,
+        n_clusters: int = PAPER_CLUSTERS,
+        device: str = "auto",
+        random_state: int | None = None,
+    ) -> None:
+        self.architecture = architecture
+        self.epochs = epochs
+        self.n_clusters = n_clusters
+        self.device = device
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        interpro: Any = None,
+        feature_names: Sequence[str] | None = None,
+    ) -> Self:
+        """Train, then calibrate on studies held out of the training data.
+
+        Parameters
+        ----------
+        X : Table, DataFrame or matrix of shape (n_samples, n_features), or None
+            Counts or proportions of taxa, of InterPro entries, or of both side by side.
+        y, groups : sequence of length n_samples, or mapping or Series by sample
+            The class and the study. Without `groups` each sample is its own study, which makes the
+            probabilities too confident for samples from elsewhere.
+        interpro : Table, DataFrame or matrix, optional
+            InterPro counts, joined to `X` by sample. A sample may have either profile or both;
+            those that only `interpro` has come last.
+        feature_names : sequence of str, optional
+            The lineages or accessions of the columns, where `X` is a bare matrix.
+        """
+        from mb_assets.deeptoa.fitting import fit_model  # Prediction needs no torch.
+
+        table = as_table(X, feature_names, "X")
+        profiles = Profiles.from_tables(table, as_table(interpro, None, "interpro"))
+        labels = per_sample(y, profiles.samples, "y")
+        studies = range(len(labels)) if groups is None else groups
+        studies = per_sample(studies, profiles.samples, "groups")
+        design = Design(
+            architecture=self.architecture,
+            epochs=self.epochs,
+            n_clusters=self.n_clusters,
+            device=self.device,
+            seed=self._seed(),
+        )
+        model = fit_model(Examples(profiles, labels.astype(str), studies.astype(str)), design)
+        classes = np.unique(labels)
+        if lost := sorted(set(classes.astype(str).tolist()) - set(model.classes)):
+            raise InputError(
+                f"The classes {listing(lost)} have no reads of a kind that another class has. "
+                "Leave their samples out."
+            )
+        self.model_, self.classes_ = model, classes
+        self.feature_names_in_ = np.array(table.features if table else [], dtype=object)
+        return self
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.feature_names_in_)
+
+    def _profiles(self, X: Any, interpro: Any, feature_names: Sequence[str] | None) -> Profiles:
+        check_is_fitted(self)
+        if feature_names is None:
+            feature_names = self.feature_names_in_.tolist()
+        table = as_table(X, feature_names, "X")
+        return Profiles.from_tables(table, as_table(interpro, None, "interpro"))
+
+    def _predict(self, X: Any, interpro: Any, feature_names: Sequence[str] | None) -> Prediction:
+        profiles = self._profiles(X, interpro, feature_names)
+        return self.model_.predict(profiles, self.device)
+
+    def predict_proba(
+        self, X: Any = None, *, interpro: Any = None, feature_names: Sequence[str] | None = None
+    ) -> Floats:
+        """Calibrated probabilities of shape (n_samples, n_classes). Arguments are as in `fit`."""
+        probabilities = self._predict(X, interpro, feature_names).probabilities
+        return probabilities[:, positions(self.classes_.astype(str).tolist(), self.model_.classes)]
+
+    def predict(
+        self, X: Any = None, *, interpro: Any = None, feature_names: Sequence[str] | None = None
+    ) -> NDArray:
+        """The most probable class. It is never `unknown`: for that, see `classify`."""
+        probabilities = self.predict_proba(X, interpro=interpro, feature_names=feature_names)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def classify(
+        self, X: Any = None, *, interpro: Any = None, feature_names: Sequence[str] | None = None
+    ) -> pl.DataFrame:
+        """What `mb predict` prints: a label or `unknown`, probabilities, and reads recognised."""
+        return self._predict(X, interpro, feature_names).frame()
+
+    def explain(
+        self,
+        X: Any = None,
+        *,
+        label: object = None,
+        interpro: Any = None,
+        feature_names: Sequence[str] | None = None,
+    ) -> Explanation:
+        """SHAP values for `label`, or by default for each sample's best label."""
+        profiles = self._profiles(X, interpro, feature_names)
+        return explain(self.model_, profiles, None if label is None else str(label), self.device)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model as a safetensors file."""
+        check_is_fitted(self)
+        settings = {
+            "parameters": {**self.get_params(), "device": "auto"},
+            "classes": self.classes_.tolist(),
+            "features": self.feature_names_in_.tolist(),
+        }
+        save_model(self.model_, Path(path), settings)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a file from `save`, or the model of a biome dataset."""
+        model, settings = load_model(Path(path))
+        estimator = cls(**settings["parameters"])
+        estimator.model_ = model
+        estimator.classes_ = np.array(settings.get("classes", model.classes))
+        estimator.feature_names_in_ = np.array(settings.get("features", []), dtype=object)
+        return estimator
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = True
+        return tags

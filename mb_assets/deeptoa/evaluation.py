@@ -1,0 +1,123 @@
+"""Scores on held-out samples, under both protocols."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from mb_assets.deeptoa.model import Prediction
+from mb_assets.deeptoa.profiles import Examples, Indices, Profiles
+from mb_assets.deeptoa.studies import sample_folds, splits, studies_in_class, study_folds
+
+Protocol = Literal["by_study", "random"]
+Methods = Callable[[Examples, Profiles], Mapping[str, Prediction]]
+"""Trains on the examples, and returns each method's answers for the profiles that it can read."""
+
+_CONFIDENCE_BINS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    protocol: Protocol
+    fold: int
+    training: Indices
+    tested: Indices
+
+
+def both_protocols(examples: Examples, seed: int, folds: Indices | None = None) -> list[Split]:
+    """Five folds of whole studies, then one stratified 80/20 split that ignores studies.
+
+    By study, only classes with two or more studies are tested; the others still compete as
+    answers. `folds` gives each sample's fold in place of `study_folds`.
+    """
+    labels, studies = examples.labels, examples.studies
+    if folds is None:
+        folds = study_folds(labels, studies, np.random.default_rng(seed))
+    testable = studies_in_class(labels, studies) > 1
+    found = [
+        Split("by_study", int(folds[held_out[0]]), training, held_out[testable[held_out]])
+        for training, held_out in splits(folds)
+    ]
+    at_random = splits(sample_folds(labels, np.random.default_rng(seed)))
+    found += [Split("random", 0, *rows) for rows in at_random[:1]]
+    return [each for each in found if len(each.tested) and len(set(labels[each.training])) > 1]
+
+
+def held_out_answers(methods: Methods, examples: Examples, split: Split) -> Iterator[pl.DataFrame]:
+    """For each method, a row for every sample that it answered in one split."""
+    tested = examples.take(split.tested)
+    truth = pl.DataFrame(
+        {"sample": tested.profiles.samples, "study": tested.studies, "label": tested.labels}
+    )
+    for method, prediction in methods(examples.take(split.training), tested.profiles).items():
+        answers = prediction.frame().select(
+            "sample", "best_label", "probability", unknown=pl.Series(prediction.unknown)
+        )
+        yield truth.join(answers, on="sample", maintain_order="left").with_columns(
+            method=pl.lit(method), protocol=pl.lit(split.protocol), fold=pl.lit(split.fold)
+        )
+
+
+_RUN = ["method", "protocol"]
+_RIGHT = pl.col("label") == pl.col("best_label")
+
+
+def recalls(answers: pl.DataFrame, by: list[str] = _RUN) -> pl.DataFrame:
+    return answers.group_by(*by, "label", maintain_order=True).agg(
+        n_tested=pl.len(), recall=_RIGHT.mean()
+    )
+
+
+def _accuracies(answers: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+    recall, n_tested = pl.col("recall"), pl.col("n_tested")
+    return (
+        recalls(answers, by)
+        .group_by(by, maintain_order=True)
+        .agg(
+            accuracy=(recall * n_tested).sum() / n_tested.sum(),
+            balanced_accuracy=recall.mean(),
+            worst_recall=recall.min(),
+            n_tested=n_tested.sum(),
+            n_classes=pl.len(),
+        )
+    )
+
+
+def fold_scores(answers: pl.DataFrame) -> pl.DataFrame:
+    return _accuracies(answers, [*_RUN, "fold"])
+
+
+def pooled_scores(answers: pl.DataFrame) -> pl.DataFrame:
+    """One row for each method and protocol, with the spread over folds and the calibration error.
+
+    That error is the mean gap between stated probability and accuracy, over ten equal bins.
+    """
+    spread = (
+        fold_scores(answers)
+        .group_by(_RUN)
+        .agg(pl.col("accuracy", "balanced_accuracy").std().name.suffix("_sd"))
+    )
+    confidence = (pl.col("probability") * _CONFIDENCE_BINS).ceil()
+    calibration = (
+        answers.group_by(*_RUN, confidence.alias("bin"), maintain_order=True)
+        .agg(
+            gap=(pl.col("probability") - _RIGHT).sum().abs(), unknown=pl.sum("unknown"), n=pl.len()
+        )
+        .group_by(_RUN)
+        .agg(
+            calibration_error=pl.sum("gap") / pl.sum("n"),
+            unknown_share=pl.sum("unknown") / pl.sum("n"),
+        )
+    )
+    return (
+        _accuracies(answers, _RUN)
+        .join(spread, on=_RUN, maintain_order="left")
+        .join(calibration, on=_RUN, maintain_order="left")
+    )
+
+
+def confusion(answers: pl.DataFrame) -> pl.DataFrame:
+    key = [*_RUN, "label", "best_label"]
+    return answers.group_by(key).agg(n_samples=pl.len()).sort(key)

@@ -1,0 +1,197 @@
+"""Training a model of any architecture."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+
+from mb_assets.deeptoa.blend import Blend, Linear, corrected_centroids
+from mb_assets.deeptoa.calibration import Trial, calibrated, calibration_splits
+from mb_assets.deeptoa.design import Design
+from mb_assets.deeptoa.inputs import is_lineage, rank_columns, rank_roots
+from mb_assets.deeptoa.model import UNKNOWN, Branch, Model
+from mb_assets.deeptoa.neighbours import Neighbours
+from mb_assets.deeptoa.network_scorer import Layout, NetworkScorer
+from mb_assets.deeptoa.profiles import Examples, Indices, Kind, Profile, Profiles
+from mb_assets.deeptoa.reading import Scorer
+from mb_assets.deeptoa.softmax_layer import SoftmaxLayer
+from mb_assets.deeptoa.studies import balanced_weights, codes, cohorts, representative_order
+from mb_assets.deeptoa.training import Recipe, train
+from mb_assets.devices import resolve_device
+from mb_assets.errors import InputError, listing
+from mb_assets.taxonomy.clusters import TaxonomyClusters
+
+BLEND_RECIPE = Recipe(epochs=12, batch_size=128, learning_rate=0.05, penalty=1e-5, validate=False)
+# The paper gives the rate and the penalty.
+PAPER_RECIPE = Recipe(epochs=60, batch_size=32, learning_rate=0.003, penalty=1e-3, validate=True)
+
+_BACKGROUND_SAMPLES = 128
+_MOST_RAW_FEATURES_ON_CPU = 5000
+_CENTROID_SHARPNESS = 20.0
+_LEAST_VARIANCE = 1e-9
+# Past this, more samples say little more about a class, as studies differ more than their samples.
+_SAMPLES_FOR_STUDY_MEAN = 10
+
+
+def fit_model(examples: Examples, design: Design) -> Model:
+    """Train and calibrate a branch for each kind of profile that two or more classes have."""
+    classes = tuple(np.unique(examples.labels).tolist())
+    if UNKNOWN in (name.casefold() for name in classes):
+        raise InputError(
+            f"A class is called {UNKNOWN!r}, which is the answer for a sample unlike any class. "
+            "Leave those samples unlabelled, or rename the class."
+        )
+    if len(classes) < 2:
+        raise InputError(
+            f"Training needs two or more classes, but there is only {listing(classes)}."
+        )
+    design = with_embeddings(design, examples.profiles)
+    branches: dict[Kind, Branch] = {}
+    for kind, profile in examples.profiles.by_kind.items():
+        rows = np.flatnonzero(_informative(profile))
+        labels, studies = examples.labels[rows], examples.studies[rows]
+        if len(set(labels)) > 1:
+            branches[kind] = _fit_calibrated(kind, profile.take(rows), labels, studies, design)
+    if not branches:
+        raise InputError(
+            "Fewer than two classes have samples with reads in named features. "
+            "Check that the table holds counts, and that its lineages reach the phylum."
+        )
+    learned = {name for branch in branches.values() for name in branch.classes}
+    return Model(tuple(sorted(learned)), branches, examples.profiles.lineage_of)
+
+
+def _informative(profile: Profile) -> NDArray[np.bool_]:
+    """Which samples have reads in a feature that adds to some sum."""
+    return profile.counts @ (rank_columns(profile.features)[1][0] >= 0) > 0
+
+
+def with_embeddings(design: Design, profiles: Profiles) -> Design:
+    """Add the clusters and description vectors that the architecture needs and `design` lacks."""
+    if design.architecture != "paper":
+        return design
+    if design.clusters is None and (taxa := profiles.by_kind.get("taxa")):
+        lineages = list(filter(is_lineage, taxa.features))
+        if not lineages:
+            raise InputError(
+                "The paper's architecture clusters taxa by lineage, but the features have none: "
+                f"{listing(taxa.features, most=3)}. Supply a taxonomy or use the default."
+            )
+        clusters = TaxonomyClusters.fit(
+            lineages, n_clusters=design.n_clusters, random_state=design.seed
+        )
+        design = replace(design, clusters=clusters)
+    if design.description_vectors is None and (entries := profiles.by_kind.get("interpro")):
+        from mb_assets.deeptoa.descriptions import embed_descriptions  # gensim is slow to load.
+
+        vectors = embed_descriptions(entries.descriptions, random_state=design.seed)
+        design = replace(
+            design, description_vectors=dict(zip(entries.features, vectors, strict=True))
+        )
+    return design
+
+
+def _fit_calibrated(
+    kind: Kind, profile: Profile, labels: NDArray, studies: NDArray, design: Design
+) -> Branch:
+    rng = np.random.default_rng(design.seed)
+    branch = _fit_branch(kind, profile, labels, studies, design, rng)
+    if not design.calibrate:
+        return branch
+    inner = calibration_splits(labels, studies, rng)
+    trials = []
+    # One fold must do for the networks, which cost a hundred times as much to train.
+    for rows, held_out in inner if design.architecture == "blend" else inner[:1]:
+        rehearsal = _fit_branch(kind, profile.take(rows), labels[rows], studies[rows], design, rng)
+        reading = rehearsal.read(profile.take(held_out))
+        trials.append(Trial(rehearsal, reading, labels[held_out], studies[held_out]))
+    return calibrated(branch, trials, design.device)
+
+
+def _fit_branch(
+    kind: Kind,
+    profile: Profile,
+    labels: NDArray,
+    studies: NDArray,
+    design: Design,
+    rng: np.random.Generator,
+) -> Branch:
+    names, columns = rank_columns(profile.features)
+    seen = np.setdiff1d(columns[:, profile.counts.sum(axis=0) > 0], [-1])
+    vocabulary = tuple(names[column] for column in seen)
+    vectors = rank_roots(profile, vocabulary).values
+    classes, order = codes(labels), representative_order(labels, studies, rng)
+    neighbours = Neighbours.fit(vectors, classes, order)
+    observed = profile.observed()
+    scorer: Scorer
+    if design.architecture == "blend":
+        scorer = _fit_blend(vectors, classes, studies, neighbours.radius(), design, rng)
+    else:
+        scorer = _fit_network(kind, observed, classes, studies, design, rng)
+    background = observed.take(order[:_BACKGROUND_SAMPLES])
+    return Branch(tuple(np.unique(labels).tolist()), vocabulary, background, neighbours, scorer)
+
+
+def _fit_blend(
+    vectors: sparse.csr_array,
+    classes: Indices,
+    studies: NDArray,
+    radius: float,
+    design: Design,
+    rng: np.random.Generator,
+) -> Blend:
+    weights = balanced_weights(classes, studies, most=_SAMPLES_FOR_STUDY_MEAN)
+    centroids = corrected_centroids(vectors, classes, cohorts(classes, studies), weights)
+    # InterPro profiles differ far less than taxonomic ones. Dividing by the variance about the
+    # mean lets one recipe serve both.
+    mean = centroids.weights.mean(axis=1)
+    variance = max(1 - float(mean @ mean), _LEAST_VARIANCE)
+    layer = train(
+        lambda: SoftmaxLayer(torch.tensor(mean).float(), variance**0.5, len(centroids.bias)),
+        vectors,
+        classes,
+        balanced_weights(classes, studies),
+        recipe=replace(BLEND_RECIPE, epochs=design.epochs or BLEND_RECIPE.epochs),
+        rng=rng,
+        device=resolve_device(design.device),
+    )
+    weight, bias = (each.detach().double().cpu().numpy() for each in layer.folded())
+    trained = Linear(weight, bias)
+    return Blend(trained.centred(), centroids.centred(_CENTROID_SHARPNESS / variance), radius)
+
+
+def _fit_network(
+    kind: Kind,
+    profile: Profile,
+    classes: Indices,
+    studies: NDArray,
+    design: Design,
+    rng: np.random.Generator,
+) -> NetworkScorer:
+    n_classes = int(classes.max()) + 1
+    device = resolve_device(design.device)
+    if design.architecture == "bilstm":
+        if device.type == "cpu" and len(profile.features) > _MOST_RAW_FEATURES_ON_CPU:
+            raise InputError(
+                f"The Bi-LSTM takes one step for each of {len(profile.features):,} features, which "
+                f"would take a CPU days. Use a GPU, or at most {_MOST_RAW_FEATURES_ON_CPU:,}."
+            )
+        layout = Layout("bilstm", n_classes, profile.features)
+    elif kind == "taxa":
+        layout = Layout("taxonomic", n_classes, clusters=design.clusters)
+    else:
+        assert design.description_vectors is not None
+        vectors = np.array([design.description_vectors[name] for name in profile.features], "f4")
+        layout = Layout("functional", n_classes, profile.features, None, vectors / vectors.std())
+    network = train(
+        layout.build,
+        layout.inputs(profile).values,
+        classes,
+        balanced_weights(classes, studies),
+        recipe=replace(PAPER_RECIPE, epochs=design.epochs or PAPER_RECIPE.epochs),
+        rng=rng,
+        device=device,
+    )
+    return NetworkScorer(layout, {k: v.cpu().numpy() for k, v in network.state_dict().items()})

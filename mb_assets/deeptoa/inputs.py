@@ -1,0 +1,132 @@
+"""From a profile to what a model reads. No sample's input depends on another sample."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from mb_assets.cluster_sums import sum_by_cluster
+from mb_assets.deeptoa.profiles import Floats, Indices, Profile, positions, scale_rows
+from mb_assets.lineages import RANKS, format_lineage, parse_lineage
+
+_SUMMED_RANKS = slice(RANKS.index("phylum"), RANKS.index("species") + 1)
+_LINEAGE_START = "d__"
+_UNASSIGNED = format_lineage(parse_lineage(""))
+_READS_PER_SAMPLE = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """A model's input, and the way back from its columns to the original features.
+
+    Attributes
+    ----------
+    counts
+        Of shape (samples, features).
+    columns
+        Of shape (levels, features): the columns to which each feature adds, or -1.
+    sums, values
+        Of shape (samples, columns): summed counts, and the same after transformation.
+    """
+
+    counts: sparse.csr_array
+    columns: Indices
+    sums: sparse.csr_array
+    values: sparse.csr_array
+
+    def take(self, rows: Indices) -> "Inputs":
+        return Inputs(self.counts[rows], self.columns, self.sums[rows], self.values[rows])
+
+    def share_out(self, slopes: Floats) -> Floats:
+        """Split each term of ``values * slopes`` among the features in proportion to their counts.
+
+        `slopes` has shape (columns,) or (samples, columns); the result (samples, features).
+        """
+        sums = self.sums.toarray()
+        per_read = self.values.toarray() * slopes / np.where(sums > 0, sums, 1)
+        per_read = np.pad(per_read, [(0, 0), (0, 1)])  # Column -1 reads this zero.
+        return self.counts.toarray() * sum(per_read[:, level] for level in self.columns)
+
+
+def is_lineage(feature: str) -> bool:
+    return feature.startswith(_LINEAGE_START)
+
+
+def summed_names(feature: str) -> list[str]:
+    """The sums to which a feature adds: each named rank of a lineage, or else itself."""
+    if is_lineage(feature):
+        return [level for level in feature.split(";")[_SUMMED_RANKS] if not level.endswith("__")]
+    return [] if feature == _UNASSIGNED else [feature]
+
+
+@lru_cache(maxsize=4)
+def rank_columns(features: tuple[str, ...]) -> tuple[tuple[str, ...], Indices]:
+    """The sorted names of all sums, and `Inputs.columns` into them."""
+    names_of = [summed_names(feature) for feature in features]
+    names = tuple(sorted({name for each in names_of for name in each}))
+    levels = [
+        positions([each[level] if level < len(each) else "" for each in names_of], names)
+        for level in range(max([1, *map(len, names_of)]))
+    ]
+    return names, np.stack(levels)
+
+
+def _sums(counts: sparse.csr_array, columns: Indices, width: int) -> sparse.csr_array:
+    first, *others = (sum_by_cluster(counts, level, width) for level in columns)
+    return sum(others, start=first)
+
+
+def rank_roots(profile: Profile, vocabulary: Sequence[str]) -> Inputs:
+    """Fourth roots of the sums for each name at each rank, scaled to unit length.
+
+    A name counts wherever it stands in a lineage, so references that disagree about a genus's
+    family still agree about the genus. The length is taken before the names outside `vocabulary`
+    are dropped: reads of unknown taxa move a sample away from all known ones.
+    """
+    names, columns = rank_columns(profile.features)
+    sums = _sums(profile.counts, columns, len(names))
+    roots = scale_rows(sums.sqrt().sqrt(), np.sqrt(sums.sqrt().sum(axis=1)))
+    known = positions(names, vocabulary)
+    return Inputs(
+        profile.counts,
+        np.append(known, -1)[columns],
+        sum_by_cluster(sums, known, len(vocabulary)),
+        sum_by_cluster(roots, known, len(vocabulary)),
+    )
+
+
+def log_shares(profile: Profile, columns: Indices, width: int) -> Inputs:
+    """``log(1 + 10,000 * share of the sample's reads)`` for each of `width` sums."""
+    sums = _sums(profile.counts, columns, width)
+    depths = profile.counts.sum(axis=1) / _READS_PER_SAMPLE
+    return Inputs(profile.counts, columns, sums, scale_rows(sums, depths).log1p())
+
+
+def with_known_lineages(
+    profile: Profile, known: Sequence[str], lineage_of_id: Mapping[str, str]
+) -> Profile:
+    """Give an ASV, or a bare name such as ``Bacteroides``, the lineage that it had in training."""
+    bare = {
+        feature
+        for feature in profile.features
+        if not is_lineage(feature) or feature.startswith(f"{_LINEAGE_START};")
+    }.difference(known)
+    if not bare:
+        return profile
+    lineage_of: dict[str, str] = {}
+    for lineage in known:
+        levels = lineage.split(";")
+        for end, level in enumerate(levels, start=1):
+            if not level.endswith("__"):
+                lineage_of.setdefault(_bare_name(level), ";".join(levels[:end]))
+    names = [
+        lineage_of_id.get(name, lineage_of.get(_bare_name(name), name)) if name in bare else name
+        for name in profile.features
+    ]
+    return Profile.merged(names, profile.descriptions, profile.counts)
+
+
+def _bare_name(feature: str) -> str:
+    return feature.rpartition("__")[2].replace(" ", "_").casefold()

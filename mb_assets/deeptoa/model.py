@@ -1,0 +1,177 @@
+"""A trained classifier: one branch for each kind of profile, and their ensemble."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from mb_assets.deeptoa.inputs import rank_roots, with_known_lineages
+from mb_assets.deeptoa.neighbours import Neighbours
+from mb_assets.deeptoa.profiles import Floats, Kind, Mask, Profile, Profiles, positions
+from mb_assets.deeptoa.reading import Reading, Scorer
+from mb_assets.errors import InputError
+
+UNKNOWN = "unknown"
+
+_NAME_OF_KIND = {"taxa": "taxonomic", "interpro": "InterPro"}
+
+
+def softmax(logits: Floats) -> Floats:
+    """Row by row. Importing SciPy's would add a tenth to the time of `mb predict`."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """Everything learned from one kind of profile.
+
+    Attributes
+    ----------
+    classes
+        Those for which training had this kind of profile.
+    vocabulary
+        The names of the sums that training saw.
+    background
+        The training samples with which SHAP compares, over all features that training saw.
+    temperature, strangeness_limit
+        From calibration: the divisor of the logits, and where `unknown` begins.
+    """
+
+    classes: tuple[str, ...]
+    vocabulary: tuple[str, ...]
+    background: Profile
+    neighbours: Neighbours
+    scorer: Scorer
+    temperature: float = 1.0
+    strangeness_limit: float = 1.0
+
+    def read(self, profile: Profile) -> Reading:
+        roots = rank_roots(profile, self.vocabulary)
+        return Reading(profile, roots, self.neighbours.distances(roots.values))
+
+    def logits(self, reading: Reading, device: str) -> Floats:
+        return self.scorer.logits(reading, device) / self.temperature
+
+    def novelty(self, reading: Reading, logits: Floats) -> Floats:
+        """Above one for a sample that is unlike the class with the highest logit."""
+        strangeness = self.neighbours.strangeness(
+            reading.roots.values, reading.distances, logits.argmax(axis=1)
+        )
+        return strangeness / self.strangeness_limit
+
+    def recognised(self, reading: Reading) -> Floats:
+        """The share of reads whose feature training saw, or else its phylum or a lower taxon."""
+        seen = positions(reading.profile.features, self.background.features) >= 0
+        return reading.profile.shares() @ (seen | (reading.roots.columns >= 0).any(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Answers for a list of samples.
+
+    Attributes
+    ----------
+    logits
+        Of shape (samples, classes). Minus infinity for a class that the sample's kind of profile
+        was not trained on; all zero where nothing in the sample is recognised.
+    recognised
+        The share of reads that the model knows, averaged over the sample's profiles.
+    novelty
+        Above one, the answer is `unknown`. Infinite where nothing is recognised.
+    """
+
+    samples: list[str]
+    classes: tuple[str, ...]
+    logits: Floats
+    recognised: Floats
+    novelty: Floats
+
+    @property
+    def probabilities(self) -> Floats:
+        return softmax(self.logits)
+
+    @property
+    def best_labels(self) -> np.ndarray:
+        return np.array(self.classes)[self.logits.argmax(axis=1)]
+
+    @property
+    def unknown(self) -> Mask:
+        return self.novelty > 1
+
+    def frame(self) -> pl.DataFrame:
+        """`sample`, `label`, `best_label`, `probability`, `recognised`, `novelty`, `p_CLASS`..."""
+        probabilities = self.probabilities
+        return pl.DataFrame(
+            {
+                "sample": self.samples,
+                "label": np.where(self.unknown, UNKNOWN, self.best_labels),
+                "best_label": self.best_labels,
+                "probability": probabilities.max(axis=1),
+                "recognised": self.recognised,
+                "novelty": self.novelty,
+                **{f"p_{name}": probabilities[:, at] for at, name in enumerate(self.classes)},
+            }
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The ensemble: the mean of the calibrated logits of the branches that can judge a sample."""
+
+    classes: tuple[str, ...]
+    branches: dict[Kind, Branch]
+    lineage_of: dict[str, str]
+
+    def read(self, profiles: Profiles) -> dict[Kind, Reading]:
+        readings = {
+            kind: branch.read(
+                with_known_lineages(
+                    profiles.by_kind[kind], branch.background.features, self.lineage_of
+                )
+            )
+            for kind, branch in self.branches.items()
+            if kind in profiles.by_kind
+        }
+        if not readings:
+            trained = " or ".join(_NAME_OF_KIND[kind] for kind in self.branches)
+            raise InputError(
+                f"The model was trained on {trained} profiles, and the table holds none. "
+                "Give a table of that kind, or train with both kinds."
+            )
+        return readings
+
+    def votes(self, readings: dict[Kind, Reading]) -> dict[Kind, Floats]:
+        """Each branch's weight in each sample's answer.
+
+        A branch votes where it recognises something. One that was trained on fewer classes would
+        vote against those it never saw, so it steps in only where the other cannot.
+        """
+        kinds = sorted(readings, key=lambda kind: -len(self.branches[kind].classes))
+        voting = np.stack([np.diff(readings[kind].roots.values.indptr) > 0 for kind in kinds])
+        if len({self.branches[kind].classes for kind in kinds}) > 1:
+            voting[1] &= ~voting[0]
+        return dict(zip(kinds, voting / np.maximum(voting.sum(axis=0), 1), strict=True))
+
+    def predict(self, profiles: Profiles, device: str = "cpu") -> Prediction:
+        readings = self.read(profiles)
+        votes = self.votes(readings)
+        logits = np.zeros((len(profiles.samples), len(self.classes)))
+        novelty = np.where(np.any(list(votes.values()), axis=0), 0, np.inf)
+        for kind, vote in votes.items():
+            branch = self.branches[kind]
+            own = branch.logits(readings[kind], device)
+            novelty += vote * branch.novelty(readings[kind], own)
+            padded = np.pad(own, [(0, 0), (0, 1)], constant_values=-np.inf)
+            cast = vote > 0
+            logits[cast] += (
+                vote[cast, None] * padded[cast][:, positions(self.classes, branch.classes)]
+            )
+        return Prediction(
+            profiles.samples, self.classes, logits, self._recognised(readings), novelty
+        )
+
+    def _recognised(self, readings: dict[Kind, Reading]) -> Floats:
+        shares = [self.branches[k].recognised(r) for k, r in readings.items()]
+        present = [np.diff(reading.profile.counts.indptr) > 0 for reading in readings.values()]
+        return np.minimum(np.sum(shares, axis=0) / np.maximum(np.sum(present, axis=0), 1), 1)

@@ -1,0 +1,90 @@
+"""How far a sample lies from the training samples of each class.
+
+Samples are the unit vectors of `rank_roots`, and distance is one minus their dot product.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from mb_assets.deeptoa.profiles import Floats, Indices
+
+# Bounding these keeps the time linear in the number of samples.
+_MOST_REFERENCES = 4096
+_MOST_PROBES = 512
+
+_BLOCK = 64
+_FAMILIAR_SHARE = 0.95
+_LEAST_RADIUS = 1e-6
+_DISJOINT_MISFIT = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """The training samples, as far as they are needed to judge a new one.
+
+    Attributes
+    ----------
+    references
+        Of shape (references, columns), class after class.
+    starts
+        The first row of each class.
+    ceilings
+        Of shape (classes, columns): the largest value seen in each class.
+    """
+
+    references: sparse.csr_array
+    starts: Indices
+    ceilings: Floats
+
+    @classmethod
+    def fit(cls, vectors: sparse.csr_array, classes: Indices, order: Indices) -> "Neighbours":
+        """Keep the samples that come first in `order`."""
+        kept = order[:_MOST_REFERENCES]
+        kept = kept[np.argsort(classes[kept], kind="stable")]
+        each = np.unique(classes)
+        return cls(
+            vectors[kept].astype(np.float32),
+            np.searchsorted(classes[kept], each),
+            np.stack([vectors[classes == one].max(axis=0).toarray() for one in each]),
+        )
+
+    def _blocks(self, vectors: sparse.csr_array) -> Iterator[Floats]:
+        for start in range(0, vectors.shape[0], _BLOCK):
+            block = vectors[start : start + _BLOCK].astype(np.float32).T.toarray(order="C")
+            yield np.maximum(1 - self.references @ block, 0)
+
+    def distances(self, vectors: sparse.csr_array) -> Floats:
+        """To the nearest reference of each class, of shape (samples, classes)."""
+        nearest = [np.minimum.reduceat(block, self.starts).T for block in self._blocks(vectors)]
+        return np.concatenate(nearest, dtype=np.float64)
+
+    def radius(self) -> float:
+        """The distance within which 95% of the references have another."""
+        probes = self.references[:: 1 + len(self.references.indptr) // _MOST_PROBES]
+        second = [np.partition(block, 1, axis=0)[1] for block in self._blocks(probes)]
+        return max(float(np.quantile(np.concatenate(second), _FAMILIAR_SHARE)), _LEAST_RADIUS)
+
+    def strangeness(self, vectors: sparse.csr_array, distances: Floats, chosen: Indices) -> Floats:
+        """A sample's misfit to its chosen class, over its mean misfit to the alternatives.
+
+        The misfit is the distance to the class's nearest sample, plus the squared length of what
+        the sample has beyond the class's ceilings. The second term ignores missing taxa, which
+        shallow sequencing explains. The ratio cancels what keeps a sample far from every class
+        alike, such as another pipeline. The alternatives are the other classes and a class that
+        shares no taxon with the sample, which keeps the ratio useful when all classes are close.
+        """
+        n_samples = len(chosen)
+        rows = np.repeat(np.arange(n_samples), np.diff(vectors.indptr))
+        unknown = np.maximum(1 - vectors.power(2).sum(axis=1), 0)
+        excess = [
+            np.bincount(
+                rows, np.maximum(vectors.data - ceiling[vectors.indices], 0) ** 2, n_samples
+            )
+            for ceiling in self.ceilings
+        ]
+        misfits = distances + np.transpose(excess) + unknown[:, None]
+        own = misfits[np.arange(n_samples), chosen]
+        return own * len(self.ceilings) / (misfits.sum(axis=1) - own + _DISJOINT_MISFIT)
