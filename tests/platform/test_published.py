@@ -20,6 +20,7 @@ from mb_assets.workspace import Workspace
 SHAPES = {
     "gut-butyrate": (1592, 30, 595),
     "gut-succinate": (1592, 30, 595),
+    # The tasks count 64 and 62 stations, since they keep 148b apart from 148.
     "tara-genera": (132, 97, 63),
     "tara-modules": (128, 515, 61),
     "soil-phyla": (127, 40, 10),
