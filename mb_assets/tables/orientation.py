@@ -12,6 +12,7 @@ from mb_assets.errors import InputError, listing
 from mb_assets.lineages import looks_like_lineage
 from mb_assets.tables import words
 from mb_assets.tables.matrix import Axis, Matrix, most, spread
+from mb_assets.tables.sample_names import as_known
 
 Direction = Literal["rows", "columns"]
 
@@ -99,6 +100,11 @@ def _evidence(matrix: Matrix, hints: Hints) -> Iterator[tuple[float, float, str]
     )
     # Numbered samples match numbered features by chance, so numbers count for less.
     yield known(rows, columns, numbers=True), known(columns, rows, numbers=True), matching
+    in_rows, in_columns = (
+        len(hints.sample_ids.intersection(as_known(axis.ids, hints.sample_ids))) / len(axis.ids)
+        for axis in (rows, columns)
+    )
+    yield in_rows, in_columns, matching
     yield False, bool(rows.descriptions), "since the features have descriptions"
     by_row, by_column = (np.asarray(matrix.values.sum(axis=axis)).ravel() for axis in (1, 0))
     yield _are_equal(by_row), _are_equal(by_column), "since each adds up to the same total"

@@ -21,14 +21,23 @@ def sample_of_file(name: str) -> str:
 
 
 def restore_names(table: Table, known: frozenset[str]) -> Table:
-    """Undo a change that a tool made to every id, if more samples then match the `known` ones.
+    """The table with its samples named as `as_known` finds them."""
+    names = as_known(table.samples, known)
+    for old, new in zip(table.samples, names, strict=True):
+        if old != new:
+            note = f"Matched sample ids to the metadata by reading {old!r} as {new!r}, and so on."
+            return replace(table, samples=names, notes=(*table.notes, note))
+    return table
+
+
+def as_known(samples: list[str], known: frozenset[str]) -> list[str]:
+    """Undo a change that a tool made to the ids, if more of them are then `known`.
 
     Profilers add an ending such as ``_Abundance-RPKs``. R puts an X before a digit and turns
     punctuation into dots.
     """
-    samples = table.samples
     if not known or known.issuperset(samples):
-        return table
+        return samples
     r_names = Counter(map(_as_r_names_it, known))
     original = {r: name for name in known if r_names[r := _as_r_names_it(name)] == 1}
     candidates = [
@@ -41,11 +50,7 @@ def restore_names(table: Table, known: frozenset[str]) -> Table:
         if all(name.endswith(ending) for name in samples):
             candidates.append([name.removesuffix(ending) for name in samples])
     best = max(candidates, key=lambda names: len(known.intersection(names)))
-    if best == samples or len(set(best)) < len(best):
-        return table
-    old, new = next(pair for pair in zip(samples, best, strict=True) if pair[0] != pair[1])
-    note = f"Matched sample ids to the metadata by reading {old!r} as {new!r}, and others alike."
-    return replace(table, samples=best, notes=(*table.notes, note))
+    return best if len(set(best)) == len(best) else samples
 
 
 def _as_r_names_it(name: str) -> str:

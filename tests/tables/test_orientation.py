@@ -73,7 +73,7 @@ def test_columns_that_describe_samples_are_not_ranks(write):
     ],
 )
 def test_ids_that_tools_altered_match_the_metadata(write, in_file, known):
-    assert read_table(write(grid("OTU", "pq", in_file)), sample_ids=known).samples == known
+    assert read_table(write(grid("", "pq", in_file)), sample_ids=known).samples == known
 
 
 @pytest.mark.parametrize(
