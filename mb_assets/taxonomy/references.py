@@ -22,7 +22,7 @@ def read_reference(path: FilePath) -> list[str]:
     ----------
     path : path
         A GTDB taxonomy file such as ``bac120_taxonomy_r207.tsv.gz``, or any other text with one
-        prefixed lineage on each line. For NCBI, the unpacked ``taxdump`` folder or its ``nodes.dmp``.
+        prefixed lineage a line. For NCBI, the unpacked ``taxdump`` folder or its ``nodes.dmp``.
     """
     path = Path(path)
     if path.is_dir() or path.suffix == ".dmp":

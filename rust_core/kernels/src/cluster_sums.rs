@@ -36,9 +36,11 @@ pub trait Count: Copy + Sync {
 macro_rules! indices {
     ($($index:ty),*) => {$(
         impl Index for $index {
+            #[inline]
             fn position(self) -> usize {
                 self as usize
             }
+            #[inline]
             fn at(position: usize) -> Self {
                 position as Self
             }
@@ -51,9 +53,11 @@ macro_rules! integer_counts {
         impl Count for $count {
             type Sum = i64;
             type Total = i64;
+            #[inline]
             fn add_to(self, sum: i64) -> Option<i64> {
                 sum.checked_add(self.try_into().ok()?)
             }
+            #[inline]
             fn total(sum: i64) -> Option<i64> {
                 Some(sum)
             }
@@ -66,9 +70,11 @@ macro_rules! float_counts {
         impl Count for $count {
             type Sum = f64;
             type Total = Self;
+            #[inline]
             fn add_to(self, sum: f64) -> Option<f64> {
                 Some(sum + f64::from(self))
             }
+            #[inline]
             fn total(sum: f64) -> Option<Self> {
                 Some(sum as Self).filter(|total| total.is_finite())
             }
@@ -147,7 +153,7 @@ impl<'a, I: Index> ClusterSums<'a, I> {
         tasks
             .into_par_iter()
             .map_init(
-                || (SlotSet::new(n_slots), vec![C::Sum::default(); n_slots]),
+                || (RowSlots::new(n_slots), vec![C::Sum::default(); n_slots]),
                 |(present, sums), (rows, clusters, totals)| {
                     self.fill_rows(rows, counts, present, sums, clusters, totals)
                 },
@@ -159,7 +165,7 @@ impl<'a, I: Index> ClusterSums<'a, I> {
         &self,
         rows: Range<usize>,
         counts: &[C],
-        present: &mut SlotSet,
+        present: &mut RowSlots,
         sums: &mut [C::Sum],
         clusters: &mut [I],
         totals: &mut [C::Total],
@@ -167,16 +173,13 @@ impl<'a, I: Index> ClusterSums<'a, I> {
         let mut has_zero = false;
         let mut written = 0;
         for row in rows {
-            let entries = self.entries_of(row);
-            let columns = &self.indices[entries.clone()];
-            for (column, count) in columns.iter().zip(&counts[entries]) {
-                let slot = self.slots[column.position()] as usize;
-                sums[slot] = count.add_to(sums[slot]).ok_or_else(|| not_finite(row))?;
-                present.insert(slot);
+            self.load(row, present)?;
+            for (&slot, count) in present.slots.iter().zip(&counts[self.entries_of(row)]) {
+                let sum = &mut sums[slot as usize];
+                *sum = count.add_to(*sum).ok_or_else(|| not_finite(row))?;
             }
-            present.remove(self.n_clusters);
             C::total(std::mem::take(&mut sums[self.n_clusters])).ok_or_else(|| not_finite(row))?;
-            for (first_slot, mut bits) in present.drain(self.slots_in(columns)) {
+            for (first_slot, mut bits) in present.drain() {
                 while bits != 0 {
                     let slot = first_slot + bits.trailing_zeros() as usize;
                     bits &= bits - 1;
@@ -196,7 +199,7 @@ impl<'a, I: Index> ClusterSums<'a, I> {
             .row_blocks()
             .into_par_iter()
             .map_init(
-                || SlotSet::new(self.n_clusters + 1),
+                || RowSlots::new(self.n_clusters + 1),
                 |present, rows| rows.map(|row| self.count_row(row, present)).collect(),
             )
             .collect::<Result<_>>()?;
@@ -207,25 +210,30 @@ impl<'a, I: Index> ClusterSums<'a, I> {
         Ok(starts)
     }
 
-    fn count_row(&self, row: usize, present: &mut SlotSet) -> Result<usize> {
+    fn count_row(&self, row: usize, present: &mut RowSlots) -> Result<usize> {
+        self.load(row, present)?;
+        Ok(present
+            .drain()
+            .map(|(_, bits)| bits.count_ones() as usize)
+            .sum())
+    }
+
+    fn load(&self, row: usize, present: &mut RowSlots) -> Result<()> {
         let columns = &self.indices[self.entries_of(row)];
-        for column in columns {
-            let Some(&slot) = self.slots.get(column.position()) else {
-                return Err(malformed(&format!("row {row} has a column out of range")));
-            };
-            present.insert(slot as usize);
+        // Looked up in a loop of their own, the slots' cache misses overlap.
+        present.slots.resize(columns.len(), 0);
+        for (slot, column) in present.slots.iter_mut().zip(columns) {
+            *slot = *self
+                .slots
+                .get(column.position())
+                .ok_or_else(|| malformed(&format!("row {row} has a column out of range")))?;
         }
-        present.remove(self.n_clusters);
-        let words = present.drain(self.slots_in(columns));
-        Ok(words.map(|(_, bits)| bits.count_ones() as usize).sum())
+        present.mark_all_but(self.n_clusters);
+        Ok(())
     }
 
     fn entries_of(&self, row: usize) -> Range<usize> {
         self.indptr[row].position()..self.indptr[row + 1].position()
-    }
-
-    fn slots_in(&self, columns: &[I]) -> impl ExactSizeIterator<Item = usize> {
-        columns.iter().map(|c| self.slots[c.position()] as usize)
     }
 
     /// Consecutive rows in blocks of about equal work.
@@ -243,40 +251,42 @@ impl<'a, I: Index> ClusterSums<'a, I> {
     }
 }
 
-/// The slots that one row touches, 64 to a word.
-struct SlotSet {
+/// The slots that one row touches.
+struct RowSlots {
+    /// One for each entry of the row.
+    slots: Vec<u32>,
+    /// The same as a set, 64 slots to a word.
     words: Vec<u64>,
     /// The words that `drain` will visit, in ascending order.
     visits: Vec<usize>,
 }
 
-impl SlotSet {
-    /// Reading this many empty words costs about as much as sorting one member.
-    const WORDS_PER_MEMBER: usize = 8;
+impl RowSlots {
+    /// Reading this many empty words costs about as much as sorting one entry.
+    const WORDS_PER_ENTRY: usize = 8;
 
     fn new(n_slots: usize) -> Self {
         Self {
+            slots: Vec::new(),
             words: vec![0; n_slots.div_ceil(64)],
             visits: Vec::new(),
         }
     }
 
-    fn insert(&mut self, slot: usize) {
-        self.words[slot / 64] |= 1 << (slot % 64);
+    fn mark_all_but(&mut self, spare: usize) {
+        let words = self.words.as_mut_slice();
+        for &slot in &self.slots {
+            words[slot as usize / 64] |= 1 << (slot % 64);
+        }
+        words[spare / 64] &= !(1 << (spare % 64));
     }
 
-    fn remove(&mut self, slot: usize) {
-        self.words[slot / 64] &= !(1 << (slot % 64));
-    }
-
-    /// Empty the set, giving each word's first slot and its bits. `members` may hold repeats.
-    fn drain(
-        &mut self,
-        members: impl ExactSizeIterator<Item = usize>,
-    ) -> impl Iterator<Item = (usize, u64)> {
+    /// Empty the set, giving each word's first slot and its bits.
+    fn drain(&mut self) -> impl Iterator<Item = (usize, u64)> {
         self.visits.clear();
-        if members.len() * Self::WORDS_PER_MEMBER < self.words.len() {
-            self.visits.extend(members.map(|slot| slot / 64));
+        if self.slots.len() * Self::WORDS_PER_ENTRY < self.words.len() {
+            self.visits
+                .extend(self.slots.iter().map(|&slot| slot as usize / 64));
             self.visits.sort_unstable();
         } else {
             self.visits.extend(0..self.words.len());

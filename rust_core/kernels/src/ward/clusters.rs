@@ -84,13 +84,13 @@ impl<'a> Clusters<'a> {
     /// The rise in the sum of squares if `a` and `b` merged. It is symmetric to the last bit.
     pub fn cost(&self, a: usize, b: usize) -> f64 {
         let (size_a, size_b) = (self.sizes[a] as f64, self.sizes[b] as f64);
-        let rows = [
+        let square = squared_distance(
             self.anchor(a),
             self.anchor(b),
             self.offset(a),
             self.offset(b),
-        ];
-        squared_distance(rows) * (size_a * size_b / (size_a + size_b))
+        );
+        square * (size_a * size_b / (size_a + size_b))
     }
 
     /// Merge two live clusters and return the one that lives on.
@@ -144,18 +144,28 @@ impl<'a> Clusters<'a> {
 
 /// Between the centroids `x + dx` and `y + dy`. Every processor adds in the same order.
 #[multiversion(targets("x86_64+avx2"))]
-fn squared_distance(rows: [&[f64]; 4]) -> f64 {
+fn squared_distance(x: &[f64], y: &[f64], dx: &[f64], dy: &[f64]) -> f64 {
     const LANES: usize = 8;
     let square = |x: f64, y: f64, dx: f64, dy: f64| ((x - y) + (dx - dy)).powi(2);
-    let [x, y, dx, dy] = rows.map(|row| row.as_chunks::<LANES>().0);
     let mut sums = [0.0; LANES];
-    for ((x, y), (dx, dy)) in x.iter().zip(y).zip(dx.iter().zip(dy)) {
+    let anchors = x
+        .as_chunks::<LANES>()
+        .0
+        .iter()
+        .zip(y.as_chunks::<LANES>().0);
+    let offsets = dx
+        .as_chunks::<LANES>()
+        .0
+        .iter()
+        .zip(dy.as_chunks::<LANES>().0);
+    for ((x, y), (dx, dy)) in anchors.zip(offsets) {
         for lane in 0..LANES {
             sums[lane] += square(x[lane], y[lane], dx[lane], dy[lane]);
         }
     }
-    let done = x.len() * LANES;
-    let [x, y, dx, dy] = rows;
-    let rest = (done..x.len()).map(|i| square(x[i], y[i], dx[i], dy[i]));
-    sums.into_iter().chain(rest).sum()
+    let mut sum = sums.iter().sum();
+    for i in x.len() / LANES * LANES..x.len() {
+        sum += square(x[i], y[i], dx[i], dy[i]);
+    }
+    sum
 }

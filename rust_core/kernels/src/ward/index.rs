@@ -1,17 +1,13 @@
 //! A k-d tree over single-precision copies of the centroids.
 //!
 //! Lineage vectors of one clade share their leading coordinates, so its box has no width there and
-//! rules out nearly every other clade. Where boxes rule out nothing, as in Gaussian noise, a search
-//! becomes a blocked scan of all rows with a few per cent of overhead.
+//! rules out nearly every other clade.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::clusters::Clusters;
-use super::packet::{Mask, Packet, WIDTH, reaching_box, reaching_rows};
-use super::shortlist::Shortlist;
-use crate::{Monitor, Result};
 
 const LEAF_SIZE: usize = 32;
 /// Rows from which the centre of the points, or the direction of a split, is estimated.
@@ -21,11 +17,11 @@ const REBUILD_AT: f64 = 0.6;
 
 pub struct Index {
     frame: Frame,
-    rows: Rows,
+    pub rows: Rows,
     /// The cluster in each row, and the row of each cluster.
-    ids: Vec<usize>,
-    row_of: Vec<usize>,
-    root: Node,
+    pub ids: Vec<usize>,
+    pub row_of: Vec<usize>,
+    pub root: Node,
 }
 
 /// The shift and scale that make the best use of single precision.
@@ -35,19 +31,20 @@ struct Frame {
     scale: f64,
 }
 
-struct Rows {
+pub struct Rows {
     coordinates: Vec<f32>,
     n_dims: usize,
     /// 0 for a cluster that has been absorbed.
-    inverse_sizes: Vec<f32>,
+    pub inverse_sizes: Vec<f32>,
 }
 
-struct Node {
-    rows: Range<usize>,
-    low: Vec<f32>,
-    high: Vec<f32>,
-    largest_inverse_size: f32,
-    children: Option<Box<[Node; 2]>>,
+/// Consecutive rows and the box around them.
+pub struct Node {
+    pub rows: Range<usize>,
+    pub low: Vec<f32>,
+    pub high: Vec<f32>,
+    pub largest_inverse_size: f32,
+    pub children: Option<Box<[Node; 2]>>,
 }
 
 impl Index {
@@ -79,6 +76,11 @@ impl Index {
         }
     }
 
+    /// A cost between clusters in the units of the rows.
+    pub fn scaled(&self, cost: f64) -> f64 {
+        cost * self.frame.scale.powi(2)
+    }
+
     /// Take in the clusters that have grown or been absorbed.
     pub fn update(&mut self, clusters: &Clusters, changed: &[usize]) {
         if (clusters.n_alive() as f64) < REBUILD_AT * self.ids.len() as f64 {
@@ -94,101 +96,6 @@ impl Index {
                 self.root.widen(row, self.rows.get(row));
             } else {
                 self.rows.inverse_sizes[row] = 0.0;
-            }
-        }
-    }
-
-    /// A new shortlist for each of the `searchers`.
-    pub fn search(
-        &self,
-        clusters: &Clusters,
-        mut searchers: Vec<usize>,
-        monitor: &Monitor,
-    ) -> Result<Vec<(usize, Shortlist)>> {
-        // Searchers from neighbouring rows visit much the same boxes.
-        searchers.sort_unstable_by_key(|&id| self.row_of[id]);
-        let packets = searchers.par_chunks(WIDTH).map(|ids| {
-            monitor.check()?;
-            let rows = ids.iter().map(|&id| self.row_of[id]);
-            let rows = rows.map(|row| (self.rows.get(row), self.rows.inverse_sizes[row]));
-            let mut search = Search {
-                index: self,
-                clusters,
-                packet: Packet::new(rows, self.rows.n_dims),
-                home: self.row_of[ids[ids.len() / 2]],
-                found: ids.iter().map(|&id| (id, Shortlist::default())).collect(),
-            };
-            search.visit(&self.root);
-            Ok(search.found)
-        });
-        Ok(packets
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect())
-    }
-}
-
-/// One packet's way through the tree.
-struct Search<'a> {
-    index: &'a Index,
-    clusters: &'a Clusters<'a>,
-    packet: Packet,
-    /// A row among the searchers. Rows near it come first, to narrow their reach early.
-    home: usize,
-    found: Vec<(usize, Shortlist)>,
-}
-
-impl Search<'_> {
-    fn visit(&mut self, node: &Node) {
-        if reaching_box(
-            &self.packet,
-            &node.low,
-            &node.high,
-            node.largest_inverse_size,
-        ) == 0
-        {
-            return;
-        }
-        match node.children.as_deref() {
-            None => self.scan(node.rows.clone()),
-            Some([left, right]) => {
-                let (near, far) = if self.home < left.rows.end {
-                    (left, right)
-                } else {
-                    (right, left)
-                };
-                self.visit(near);
-                self.visit(far);
-            }
-        }
-    }
-
-    fn scan(&mut self, leaf: Range<usize>) {
-        let rows = &self.index.rows;
-        let mut alive = leaf.filter(|&row| rows.inverse_sizes[row] > 0.0);
-        while let Some(first) = alive.next() {
-            let second = alive.next();
-            let pair = [first, second.unwrap_or(first)];
-            let inverse_sizes = pair.map(|row| rows.inverse_sizes[row]);
-            let masks = reaching_rows(&self.packet, pair.map(|row| rows.get(row)), inverse_sizes);
-            self.verify(first, masks[0]);
-            if let Some(second) = second {
-                self.verify(second, masks[1]);
-            }
-        }
-    }
-
-    /// Offer a row to the searchers in `lanes` at its exact cost.
-    fn verify(&mut self, row: usize, mut lanes: Mask) {
-        while lanes != 0 {
-            let lane = lanes.trailing_zeros() as usize;
-            lanes &= lanes - 1;
-            let (id, (searcher, shortlist)) = (self.index.ids[row], &mut self.found[lane]);
-            if id != *searcher {
-                shortlist.offer(id, self.clusters.cost(*searcher, id), self.clusters);
-                self.packet
-                    .limit(lane, shortlist.floor() * self.index.frame.scale.powi(2));
             }
         }
     }
@@ -248,7 +155,7 @@ impl Rows {
         }
     }
 
-    fn get(&self, row: usize) -> &[f32] {
+    pub fn get(&self, row: usize) -> &[f32] {
         &self.coordinates[row * self.n_dims..][..self.n_dims]
     }
 

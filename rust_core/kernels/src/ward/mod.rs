@@ -7,11 +7,12 @@
 //!
 //! - `clusters` keeps the centroids, and computes every cost that decides a merge, in `f64`.
 //! - `shortlist` keeps a few neighbours of each cluster, which spares most repeated searches.
-//! - `index` and `packet` search for neighbours in `f32`, only to rule out distant clusters.
+//! - `search` fills shortlists. `index` and `packet` rule out distant clusters for it, in `f32`.
 
 mod clusters;
 mod index;
 mod packet;
+mod search;
 mod shortlist;
 
 use rayon::prelude::*;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 use crate::{Error, Monitor, Result};
 use clusters::Clusters;
 use index::Index;
+use search::search;
 use shortlist::Shortlist;
 
 /// Refreshing fewer shortlists than this is not worth another thread.
@@ -77,7 +79,12 @@ impl Rounds<'_> {
             // Searches wait until nothing else can be done: they are cheaper in large batches.
             let updated = if self.stale.is_empty() {
                 index.update(&self.clusters, &std::mem::take(&mut self.changed));
-                index.search(&self.clusters, std::mem::take(&mut self.lost), monitor)?
+                search(
+                    &index,
+                    &self.clusters,
+                    std::mem::take(&mut self.lost),
+                    monitor,
+                )?
             } else {
                 self.refresh_stale()
             };

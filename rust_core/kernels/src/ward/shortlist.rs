@@ -3,7 +3,7 @@
 use super::clusters::Clusters;
 
 /// Longer lists save searches, but make each search and each refresh dearer.
-const CAPACITY: usize = 8;
+const CAPACITY: usize = 10;
 
 /// Invariant: a cluster that holds none of the `entries` costs at least `floor` to merge with.
 ///
