@@ -31,4 +31,4 @@ lint: install
 
 test: lint
 	cargo test $(CARGO) --package mb-kernels
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
