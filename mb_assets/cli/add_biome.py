@@ -30,7 +30,12 @@ def biome_dataset(workspace: Workspace, options: Namespace) -> tuple[BiomeDatase
         )
     depth = {} if options.min_depth is None else {"min_reads": options.min_depth}
     dataset = BiomeDataset.model_validate(
-        {"name": options.name, "source": _source(workspace, options), "corpus": depth}
+        {
+            "name": options.name,
+            "source": _source(workspace, options),
+            "corpus": depth,
+            "deeptoa": given(options, "seed"),
+        }
     )
     return dataset, list(_what_was_read(workspace, dataset))
 

@@ -134,3 +134,6 @@ def _predict(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="a dataset that has been run")
     parser.add_argument("table", metavar="TABLE", type=Path, help="abundances of the new samples")
     _table_options(parser)
+    biome = parser.add_argument_group("biome datasets (DeepToA)")
+    biome.add_argument("--interpro", type=Path, metavar="TABLE", help="their InterPro counts")
+    biome.add_argument("--explain", metavar="SAMPLE", help="print the reasons for its best label")

@@ -29,5 +29,7 @@ def predict(options: Namespace) -> None:
         taxonomy=options.taxonomy,
         metadata=options.metadata,
         samples_in=options.samples_in,
+        interpro=options.interpro,
+        explain=options.explain,
     )
     sys.stdout.write(resolve_name(kind.predict)(results, new).write_csv(separator="\t"))

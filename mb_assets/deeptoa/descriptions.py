@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 from numpy.typing import NDArray
 
 N_DIMENSIONS = 10
 _EPOCHS = 20
+# gensim's 0.025 suits long texts; a few words a pass would leave the vectors near their start.
+_LEARNING_RATE = 0.2
 _WORD = re.compile(r"\w+")
 
 
@@ -24,6 +25,8 @@ def embed_descriptions(
     -------
     float32 array of shape (n_descriptions, 10)
     """
+    from gensim.models.doc2vec import Doc2Vec, TaggedDocument  # It takes seconds to load.
+
     documents = [
         TaggedDocument(_WORD.findall(text.casefold()) or [""], [number])
         for number, text in enumerate(descriptions)
@@ -34,6 +37,7 @@ def embed_descriptions(
         dm=0,
         vector_size=N_DIMENSIONS,
         epochs=_EPOCHS,
+        alpha=_LEARNING_RATE,
         min_count=1,
         sample=0,
         workers=1,

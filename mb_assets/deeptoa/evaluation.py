@@ -30,7 +30,8 @@ def both_protocols(examples: Examples, seed: int, folds: Indices | None = None) 
     """Five folds of whole studies, then one stratified 80/20 split that ignores studies.
 
     By study, only classes with two or more studies are tested; the others still compete as
-    answers. `folds` gives each sample's fold in place of `study_folds`.
+    answers. Where each sample is its own study there are no studies to hold out. `folds` gives each
+    sample's fold in place of `study_folds`.
     """
     labels, studies = examples.labels, examples.studies
     if folds is None:
@@ -39,6 +40,7 @@ def both_protocols(examples: Examples, seed: int, folds: Indices | None = None) 
     found = [
         Split("by_study", int(folds[held_out[0]]), training, held_out[testable[held_out]])
         for training, held_out in splits(folds)
+        if len(set(studies)) < len(studies)
     ]
     at_random = splits(sample_folds(labels, np.random.default_rng(seed)))
     found += [Split("random", 0, *rows) for rows in at_random[:1]]
@@ -53,7 +55,7 @@ def held_out_answers(methods: Methods, examples: Examples, split: Split) -> Iter
     )
     for method, prediction in methods(examples.take(split.training), tested.profiles).items():
         answers = prediction.frame().select(
-            "sample", "best_label", "probability", unknown=pl.Series(prediction.unknown)
+            "sample", "best_label", "probability", is_unknown=pl.Series(prediction.unknown)
         )
         yield truth.join(answers, on="sample", maintain_order="left").with_columns(
             method=pl.lit(method), protocol=pl.lit(split.protocol), fold=pl.lit(split.fold)
@@ -100,16 +102,11 @@ def pooled_scores(answers: pl.DataFrame) -> pl.DataFrame:
         .agg(pl.col("accuracy", "balanced_accuracy").std().name.suffix("_sd"))
     )
     confidence = (pl.col("probability") * _CONFIDENCE_BINS).ceil()
+    gap = (pl.col("probability") - _RIGHT).mean().abs().over(*_RUN, confidence)
     calibration = (
-        answers.group_by(*_RUN, confidence.alias("bin"), maintain_order=True)
-        .agg(
-            gap=(pl.col("probability") - _RIGHT).sum().abs(), unknown=pl.sum("unknown"), n=pl.len()
-        )
+        answers.with_columns(gap=gap)
         .group_by(_RUN)
-        .agg(
-            calibration_error=pl.sum("gap") / pl.sum("n"),
-            unknown_share=pl.sum("unknown") / pl.sum("n"),
-        )
+        .agg(calibration_error=pl.mean("gap"), unknown_share=pl.mean("is_unknown"))
     )
     return (
         _accuracies(answers, _RUN)
@@ -120,4 +117,4 @@ def pooled_scores(answers: pl.DataFrame) -> pl.DataFrame:
 
 def confusion(answers: pl.DataFrame) -> pl.DataFrame:
     key = [*_RUN, "label", "best_label"]
-    return answers.group_by(key).agg(n_samples=pl.len()).sort(key)
+    return answers.group_by(key).agg(n_tested=pl.len()).sort(key)

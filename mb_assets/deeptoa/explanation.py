@@ -23,7 +23,7 @@ class Explanation:
     labels
         Per sample, the class that is explained.
     features
-        `kind`, `feature`, `description` and `background_share` of each column of `values`: all
+        `profile`, `feature`, `description` and `background_share` of each column of `values`: all
         that training saw and all that the samples hold.
     values, shares
         Of shape (samples, features): SHAP values in logits, and shares of the sample's reads.
@@ -53,7 +53,7 @@ class Explanation:
             .filter(pl.col("value") != 0)
             .sort(pl.col("value").abs(), descending=True, maintain_order=True)
             .head(n)
-            .select(pl.lit(sample).alias("sample"), pl.lit(label).alias("label"), pl.all())
+            .select(pl.lit(sample).alias("sample"), pl.lit(label).alias("best_label"), pl.all())
             for sample, label, values, shares in zip(
                 self.samples, self.labels, self.values, self.shares, strict=True
             )
@@ -100,7 +100,7 @@ def explain(
         features.append(
             pl.DataFrame(
                 {
-                    "kind": kind,
+                    "profile": kind,
                     "feature": profile.features,
                     "description": background.profile.descriptions,
                     "background_share": background.profile.shares().mean(axis=0),

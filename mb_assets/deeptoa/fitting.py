@@ -9,6 +9,7 @@ from scipy import sparse
 
 from mb_assets.deeptoa.blend import Blend, Linear, corrected_centroids
 from mb_assets.deeptoa.calibration import Trial, calibrated, calibration_splits
+from mb_assets.deeptoa.descriptions import embed_descriptions
 from mb_assets.deeptoa.design import Design
 from mb_assets.deeptoa.inputs import is_lineage, rank_columns, rank_roots
 from mb_assets.deeptoa.model import UNKNOWN, Branch, Model
@@ -23,9 +24,13 @@ from mb_assets.devices import resolve_device
 from mb_assets.errors import InputError, listing
 from mb_assets.taxonomy.clusters import TaxonomyClusters
 
-BLEND_RECIPE = Recipe(epochs=12, batch_size=128, learning_rate=0.05, penalty=1e-5, validate=False)
+BLEND_RECIPE = Recipe(
+    epochs=12, least_steps=4, batch_size=128, learning_rate=0.05, penalty=1e-5, validate=False
+)
 # The paper gives the rate and the penalty.
-PAPER_RECIPE = Recipe(epochs=60, batch_size=32, learning_rate=0.003, penalty=1e-3, validate=True)
+PAPER_RECIPE = Recipe(
+    epochs=60, least_steps=10, batch_size=32, learning_rate=0.003, penalty=1e-3, validate=True
+)
 
 _BACKGROUND_SAMPLES = 128
 _MOST_RAW_FEATURES_ON_CPU = 5000
@@ -84,8 +89,6 @@ def with_embeddings(design: Design, profiles: Profiles) -> Design:
         )
         design = replace(design, clusters=clusters)
     if design.description_vectors is None and (entries := profiles.by_kind.get("interpro")):
-        from mb_assets.deeptoa.descriptions import embed_descriptions  # gensim is slow to load.
-
         vectors = embed_descriptions(entries.descriptions, random_state=design.seed)
         design = replace(
             design, description_vectors=dict(zip(entries.features, vectors, strict=True))
@@ -185,9 +188,10 @@ def _fit_network(
         assert design.description_vectors is not None
         vectors = np.array([design.description_vectors[name] for name in profile.features], "f4")
         layout = Layout("functional", n_classes, profile.features, None, vectors / vectors.std())
+    values = layout.inputs(profile).values
     network = train(
-        layout.build,
-        layout.inputs(profile).values,
+        lambda: layout.build(values.mean(axis=0)),
+        values,
         classes,
         balanced_weights(classes, studies),
         recipe=replace(PAPER_RECIPE, epochs=design.epochs or PAPER_RECIPE.epochs),

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from mb_assets.deeptoa.inputs import Inputs, is_lineage, log_shares
-from mb_assets.deeptoa.networks import BiLSTM, FunctionalNetwork, TaxonomicNetwork
+from mb_assets.deeptoa.networks import BiLSTM, Centred, FunctionalNetwork, TaxonomicNetwork
 from mb_assets.deeptoa.profiles import Floats, Profile, positions
 from mb_assets.deeptoa.reading import Reading
 from mb_assets.deeptoa.training import Network, dense, forward
@@ -42,7 +42,10 @@ class Layout:
             columns = self.clusters.assign(lineages)
         return log_shares(profile, columns[None], self.width)
 
-    def build(self) -> Network:
+    def build(self, mean: Floats) -> Network:
+        return Centred(self._uncentred(), torch.tensor(mean, dtype=torch.float32))
+
+    def _uncentred(self) -> Network:
         if self.network == "functional":
             return FunctionalNetwork(torch.tensor(self.description_vectors), self.n_classes)
         if self.network == "taxonomic":
@@ -69,7 +72,7 @@ class NetworkScorer:
 
     def _network(self, device: torch.device) -> Network:
         with torch.random.fork_rng(devices=[]):
-            network = self.layout.build()
+            network = self.layout.build(self.weights["mean"])
         network.load_state_dict({name: torch.tensor(each) for name, each in self.weights.items()})
         return network.to(device).eval()
 

@@ -20,6 +20,23 @@ def _padded(profile: torch.Tensor, multiple: int) -> torch.Tensor:
     return nn.functional.pad(profile, (0, -profile.shape[-1] % multiple))
 
 
+class Centred(Network):
+    """Subtracts the training mean first. Without that, learning starts with a long plateau."""
+
+    mean: torch.Tensor
+
+    def __init__(self, network: Network, mean: torch.Tensor) -> None:
+        super().__init__()
+        self.network = network
+        self.register_buffer("mean", mean)
+
+    def forward(self, profile: torch.Tensor) -> torch.Tensor:
+        return self.network(profile - self.mean)
+
+    def penalised(self) -> Iterator[nn.Parameter]:
+        return self.network.penalised()
+
+
 class TaxonomicNetwork(Network):
     """Three 1-D convolutions with ReLU and max pooling, then two LSTM layers with dropout 0.1.
 

@@ -3,17 +3,21 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import ceil
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import nn
+from torch.optim.adam import adam
 
 from mb_assets.deeptoa.profiles import Floats, Indices
 from mb_assets.deeptoa.studies import sample_folds, splits
 
-_LEAST_STEPS_PER_EPOCH = 10
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0,
+    "amsgrad": False, "maximize": False, "fused": True,
+}  # fmt: skip
 _EPOCHS_BEFORE_SLOWING = 2
 _EPOCHS_BEFORE_STOPPING = 8
 
@@ -24,6 +28,8 @@ class Recipe:
 
     Attributes
     ----------
+    least_steps
+        The fewest steps that count as an epoch, however few the samples.
     penalty
         The factor of the squared weights that a network offers through ``penalised()``.
     validate
@@ -33,6 +39,7 @@ class Recipe:
     """
 
     epochs: int
+    least_steps: int
     batch_size: int
     learning_rate: float
     penalty: float
@@ -91,6 +98,19 @@ def train(
     return network.eval()
 
 
+def _adam(parameters: list[torch.Tensor]) -> Callable[[torch.Tensor, float], None]:
+    """One step on a loss. Making a ``torch.optim.Adam`` loads torch's compiler, for seconds."""
+    means, squares = ([torch.zeros_like(each) for each in parameters] for _ in range(2))
+    steps = [each.new_zeros(()) for each in parameters]
+
+    def descend(loss: torch.Tensor, rate: float) -> None:
+        gradients = [each.contiguous() for each in torch.autograd.grad(loss, parameters)]
+        with torch.no_grad():
+            adam(parameters, gradients, means, squares, [], steps, lr=rate, **_ADAM)
+
+    return descend
+
+
 def _optimise(
     network: Network,
     values: sparse.csr_array,
@@ -105,10 +125,9 @@ def _optimise(
     if recipe.validate:
         rows, held_out = next(iter(splits(sample_folds(classes, rng))), (rows, rows))
     chances = weights[rows] / weights[rows].sum()
-    steps = max(ceil(len(rows) / recipe.batch_size), _LEAST_STEPS_PER_EPOCH)
+    steps = max(ceil(len(rows) / recipe.batch_size), recipe.least_steps)
     targets = torch.from_numpy(classes)
-    optimiser = torch.optim.Adam(network.parameters(), lr=recipe.learning_rate, fused=True)
-    (settings,) = optimiser.param_groups
+    descend, rate = _adam(list(network.parameters())), recipe.learning_rate
     best, best_epoch, best_state = -np.inf, 0, network.state_dict()
 
     for epoch in range(recipe.epochs):
@@ -117,12 +136,10 @@ def _optimise(
             logits = network.on_sparse(values[batch])
             loss = nn.functional.cross_entropy(logits, targets[batch].to(device))
             loss = loss + recipe.penalty * sum(each.square().sum() for each in network.penalised())
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
+            descend(loss, rate)
 
         if held_out is None:
-            settings["lr"] -= recipe.learning_rate / recipe.epochs
+            rate -= recipe.learning_rate / recipe.epochs
             continue
         chosen = forward(network, values[held_out], recipe.batch_size).argmax(axis=1)
         accuracy = float(np.average(chosen == classes[held_out], weights=weights[held_out]))
@@ -133,5 +150,5 @@ def _optimise(
         elif epoch - best_epoch >= _EPOCHS_BEFORE_STOPPING:
             break
         elif (epoch - best_epoch) % (_EPOCHS_BEFORE_SLOWING + 1) == 0:
-            settings["lr"] /= 2
+            rate /= 2
     network.load_state_dict(best_state)

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from mb_assets.pipeline.biome.built_in import SIMULATED_BIOMES
 from mb_assets.pipeline.biome.dataset import BiomeDataset
-from mb_assets.pipeline.biome.steps import CORPUS, CORPUS_STEPS
+from mb_assets.pipeline.biome.steps import CORPUS_STEPS
+from mb_assets.pipeline.deeptoa.steps import DEEPTOA_MODEL, DEEPTOA_STEPS
 from mb_assets.pipeline.function.built_in import FUNCTION_DATASETS
 from mb_assets.pipeline.function.dataset import FunctionDataset
 from mb_assets.pipeline.function.steps import CONSENSUS_GROUPS, FUNCTION_STEPS
@@ -18,19 +20,21 @@ KINDS = {
     ),
     "biome": Kind(
         dataset=BiomeDataset,
-        model=CORPUS,
-        describe="mb_assets.pipeline.biome.corpus:describe",
-        predict="mb_assets.pipeline.biome.predict:predict",
+        model=DEEPTOA_MODEL,
+        describe="mb_assets.pipeline.deeptoa.finding:describe",
+        predict="mb_assets.pipeline.deeptoa.predict:predict",
     ),
 }
 
-BUILT_IN: dict[str, Dataset] = {dataset.name: dataset for dataset in FUNCTION_DATASETS}
+BUILT_IN: dict[str, Dataset] = {
+    dataset.name: dataset for dataset in (*FUNCTION_DATASETS, SIMULATED_BIOMES)
+}
 
 # Not yet run on the real file, so it becomes a partition only once the user names it.
 UNLISTED = frozenset({"soil-asv"})
 
 # Each step comes after its upstream steps.
-STEPS: tuple[Step[Any], ...] = (*FUNCTION_STEPS, *CORPUS_STEPS)
+STEPS: tuple[Step[Any], ...] = (*FUNCTION_STEPS, *CORPUS_STEPS, *DEEPTOA_STEPS)
 
 TABLES = tuple(dict.fromkeys(table for step in STEPS for table in step.tables))
 

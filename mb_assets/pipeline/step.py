@@ -122,6 +122,8 @@ class NewSamples:
     taxonomy: Path | None = None
     metadata: Path | None = None
     samples_in: Literal["rows", "columns"] | None = None
+    interpro: Path | None = None
+    explain: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from mb_assets.tables.table import Table
 MARKERS_PER_BIOME = 3
 
 _MARKER_LOG_FOLD = 3.5
+_DEPTH = 5000
 _SPREAD = {"feature": 1.0, "study": 0.6, "sample": 0.5, "depth": 0.5}
 _MOST_FEATURES_IN_STUDY = 3000
 _CHILDREN = {"Phylum": 3, "Class": 3, "Order": 3, "Family": 3, "Genus": 2, "species": 1}
@@ -37,14 +38,13 @@ def simulate_biomes(
     samples_per_study: int = 12,
     n_taxa: int = 128,
     n_entries: int = 64,
-    depth: int = 5000,
     seed: int = 0,
 ) -> SimulatedBiomes:
     """Simulate counts in which nothing but the markers tells the biomes apart.
 
     A feature's log abundance is the sum of normal terms for the feature, the study and the sample.
     Each biome has three taxa and three InterPro entries that are 33 times as abundant in it. Counts
-    are Poisson, about `depth` in a sample. A study detects at most 3,000 features of each kind, so
+    are Poisson, about 5,000 in a sample. A study detects at most 3,000 features of each kind, so
     that large tables are as sparse as real ones.
     """
     rng = np.random.default_rng(seed)
@@ -65,8 +65,7 @@ def simulate_biomes(
         typical = rng.normal(0, _SPREAD["feature"], len(features))
         typical[planted] = 0
         studies = [
-            _study(typical, planted[biome], samples_per_study, depth, rng)
-            for biome in biome_of_study
+            _study(typical, planted[biome], samples_per_study, rng) for biome in biome_of_study
         ]
         return sparse.vstack(studies, format="csr")
 
@@ -91,14 +90,13 @@ def _study(
     typical: NDArray[np.float64],
     markers: NDArray[np.int64],
     n_samples: int,
-    depth: int,
     rng: np.random.Generator,
 ) -> sparse.csr_matrix:
     levels = typical + rng.normal(0, _SPREAD["study"], len(typical))
     levels[markers] += _MARKER_LOG_FOLD
     detected = np.sort(np.argsort(-levels)[:_MOST_FEATURES_IN_STUDY])
     abundances = rng.lognormal(levels[detected], _SPREAD["sample"], (n_samples, len(detected)))
-    depths = depth * rng.lognormal(0, _SPREAD["depth"], (n_samples, 1))
+    depths = _DEPTH * rng.lognormal(0, _SPREAD["depth"], (n_samples, 1))
     counts = sparse.csr_matrix(rng.poisson(abundances / abundances.sum(1, keepdims=True) * depths))
     return sparse.csr_matrix(
         (counts.data, detected[counts.indices], counts.indptr), shape=(n_samples, len(typical))

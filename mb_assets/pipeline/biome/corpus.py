@@ -1,13 +1,11 @@
 """The `corpus` asset, in which every source of a biome dataset meets."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import networkx as nx
 import polars as pl
 from scipy import sparse
 
-from mb_assets.errors import counted
 from mb_assets.pipeline.biome import tables
 from mb_assets.pipeline.biome.dataset import BiomeDataset
 from mb_assets.pipeline.biome.selection import select_runs
@@ -125,8 +123,3 @@ def read_corpus(result: Result) -> Corpus:
         )
 
     return Corpus(samples, table("taxa"), table("interpro"))
-
-
-def describe(results: Mapping[str, Result]) -> list[str]:
-    summary = results["corpus"].record.summary
-    return [f"{counted(int(summary['samples']), 'run')} in the classes {summary['classes']}."]

@@ -3,12 +3,14 @@
 from pydantic import Field
 
 from mb_assets.pipeline.biome.labelled_table import LabelledTableSource
+from mb_assets.pipeline.deeptoa.settings import DeepToASettings
 from mb_assets.pipeline.step import Dataset
 from mb_assets.settings import Settings
 from mb_assets.sources.mgnify.biomes import TEN_CLASSES
+from mb_assets.sources.simulated import BiomesSource
 from mb_assets.sources.study_index import IndexSource
 
-AnyBiomeSource = IndexSource | LabelledTableSource
+AnyBiomeSource = IndexSource | LabelledTableSource | BiomesSource
 
 
 class CorpusSettings(Settings):
@@ -25,3 +27,4 @@ class CorpusSettings(Settings):
 class BiomeDataset(Dataset):
     source: AnyBiomeSource = Field(discriminator="type")
     corpus: CorpusSettings = CorpusSettings()
+    deeptoa: DeepToASettings = DeepToASettings()

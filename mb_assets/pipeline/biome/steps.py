@@ -17,6 +17,7 @@ STUDY_TABLES = Step(
         tables.STUDY_TAXA,
         tables.STUDY_INTERPRO,
         tables.STUDY_FEATURES,
+        tables.STUDY_LINEAGES,
         tables.STUDY_METADATA,
     ),
     parameters=lambda dataset: dataset.source.model_dump(),

@@ -20,6 +20,7 @@ def compute(context: Context[BiomeDataset]) -> Output:
     study_rows, metadata = _describe(source.studies(workspace))
     runs = [tables.STUDY_RUNS.frame([])]
     descriptions: dict[str, dict[str, str]] = {kind: {} for kind in tables.COUNTS}
+    lineage_of: dict[str, str] = {}
     done: set[str | None] = set()
     with ExitStack() as stack:
         writers = {
@@ -27,7 +28,9 @@ def compute(context: Context[BiomeDataset]) -> Output:
             for kind, spec in tables.COUNTS.items()
         }
         for part in source.tables(workspace):
-            for kind, profile in Profiles.from_tables(part.table).by_kind.items():
+            profiles = Profiles.from_tables(part.table)
+            lineage_of |= profiles.lineage_of
+            for kind, profile in profiles.by_kind.items():
                 rows = run_rows(part, kind, profile)
                 columns = rows.select("study", "sample", "pipeline_version", "file").with_columns(
                     dataset=pl.lit(context.dataset.name)
@@ -52,6 +55,9 @@ def compute(context: Context[BiomeDataset]) -> Output:
             tables.STUDY_RUNS: all_runs,
             tables.STUDIES: study_rows,
             tables.STUDY_FEATURES: tables.STUDY_FEATURES.frame(features),
+            tables.STUDY_LINEAGES: pl.DataFrame(
+                {"feature": list(lineage_of), "lineage": list(lineage_of.values())}
+            ),
             tables.STUDY_METADATA: metadata,
         },
         summary={

@@ -71,6 +71,13 @@ STUDY_FEATURES = TableSpec(
     columns=(_PROFILE, FEATURE, replace(_DESCRIPTION, nullable=False)),
 )
 
+STUDY_LINEAGES = TableSpec(
+    name="study_lineages",
+    description="One row for each taxon that its table names by an identifier, such as an ASV.",
+    key=("feature",),
+    columns=(FEATURE, Column("lineage", "VARCHAR", "The lineage into which it is summed.")),
+)
+
 STUDY_METADATA = TableSpec(
     name="study_metadata",
     description="One row for each value that MGnify holds about a biosample, such as `ph`, "

@@ -46,12 +46,12 @@ def describe(results: Mapping[str, Result]) -> list[str]:
         "group_id", -pl.col("mean_abundance"), "feature"
     )
     for (group,), rows in ranked.group_by("group_id", maintain_order=True):
-        shown = ", ".join(map(_short_name, rows["feature"].head(_MEMBERS_SHOWN)))
+        shown = ", ".join(map(short_name, rows["feature"].head(_MEMBERS_SHOWN)))
         rest = f" and {rows.height - _MEMBERS_SHOWN} more" if rows.height > _MEMBERS_SHOWN else ""
         lines.append(f"Group {group}: {shown}{rest}")
     return lines
 
 
-def _short_name(feature: str) -> str:
+def short_name(feature: str) -> str:
     path = named_path(parse_lineage(feature)) if looks_like_lineage(feature) else ()
     return path[-1] if path else feature

@@ -31,6 +31,8 @@ def predict(results: Mapping[str, Result], new: NewSamples) -> pl.DataFrame:
 
     A sample with no known feature gets no prediction.
     """
+    if new.interpro or new.explain:
+        raise InputError("--interpro and --explain are for biome datasets. Leave them out.")
     encoding = stored_encoding(results[FEATURE_TABLE.name])
     raw_features = results[RAW_TABLES.name].read(tables.RAW_FEATURES)
     features = results[FEATURE_TABLE.name].read(tables.FEATURES)["feature"]

@@ -1,0 +1,54 @@
+"""The `shap_values` asset."""
+
+import polars as pl
+
+from mb_assets.deeptoa.explanation import explain_class
+from mb_assets.deeptoa.model_file import load_model
+from mb_assets.pipeline.biome.corpus import stored_corpus
+from mb_assets.pipeline.biome.dataset import BiomeDataset
+from mb_assets.pipeline.deeptoa import tables
+from mb_assets.pipeline.deeptoa.model import examples_of
+from mb_assets.pipeline.deeptoa.steps import DEEPTOA_MODEL, MODEL_FILE, MOST_RESIDUAL
+from mb_assets.pipeline.step import Context, Output
+
+# A network takes hundreds of passes to explain one sample.
+_SAMPLES_PER_CLASS = {"blend": 64, "paper": 16, "bilstm": 4}
+_FEATURES_PER_PROFILE = 100
+
+
+def compute(context: Context[BiomeDataset]) -> Output:
+    model, _ = load_model(context.upstream[DEEPTOA_MODEL.name].folder / MODEL_FILE)
+    examples, settings = examples_of(stored_corpus(context)), context.dataset.deeptoa
+    values, residuals = [], []
+    for done, label in enumerate(model.classes, start=1):
+        explanations = explain_class(
+            model,
+            examples,
+            label,
+            n_samples=_SAMPLES_PER_CLASS[settings.architecture],
+            seed=settings.seed,
+            device=context.device,
+        )
+        values.append(
+            pl.concat(each.mean() for each in explanations)
+            .sort("value", descending=True, maintain_order=True)
+            .filter(pl.int_range(pl.len()).over("profile") < _FEATURES_PER_PROFILE)
+            .with_row_index("rank", offset=1)
+            .with_columns(label=pl.lit(label))
+        )
+        n_samples = len({sample for each in explanations for sample in each.samples})
+        residuals.append((label, n_samples, max(each.residual for each in explanations)))
+        context.progress(done, len(model.classes))
+
+    failures = [
+        f"The SHAP values of {label} miss the model's logit by {residual:.1%}."
+        for label, _, residual in residuals
+        if not residual < MOST_RESIDUAL
+    ]
+    rows = pl.DataFrame(residuals, ["label", "n_samples", "residual"], orient="row")
+    return Output(
+        tables={tables.SHAP_VALUES: pl.concat(values), tables.SHAP_RESIDUALS: rows},
+        summary={"largest residual": max(residual for *_, residual in residuals)},
+        problems={"shap_adds_up": failures},
+        seed=settings.seed,
+    )

@@ -1,0 +1,56 @@
+"""A biome dataset's result in plain words."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from mb_assets.errors import counted
+from mb_assets.pipeline.biome.steps import CORPUS
+from mb_assets.pipeline.deeptoa import tables
+from mb_assets.pipeline.deeptoa.steps import DEEPTOA_MODEL, DEEPTOA_SCORES, SHAP_VALUES
+from mb_assets.pipeline.function.finding import short_name
+from mb_assets.warehouse.store import Result
+
+_FEATURES_SHOWN = 3
+_PROTOCOLS = {"by_study": "On unseen studies", "random": "On a random split, which flatters"}
+
+
+def describe(results: Mapping[str, Result]) -> list[str]:
+    """The headline, the scores, then each class's recall and main evidence."""
+    samples = counted(int(results[CORPUS.name].record.summary["samples"]), "sample")
+    classes = results[DEEPTOA_MODEL.name].record.summary["classes"]
+    lines = [f"Trained a classifier of {classes} classes on {samples}."]
+    if scored := results.get(DEEPTOA_SCORES.name):
+        lines += _scores(scored.read(tables.SCORES))
+        if explained := results.get(SHAP_VALUES.name):
+            lines += _classes(scored.read(tables.RECALLS), explained.read(tables.SHAP_VALUES))
+    return lines
+
+
+def _scores(scores: pl.DataFrame) -> Iterator[str]:
+    for protocol, place in _PROTOCOLS.items():
+        shown = [
+            f"{row['balanced_accuracy']:.2f} over {row['n_classes']} of the classes"
+            if row["method"] == "deeptoa"
+            else f"logistic regression {row['balanced_accuracy']:.2f}"
+            for row in scores.filter(protocol=protocol).iter_rows(named=True)
+        ]
+        if shown:
+            yield f"{place}: balanced accuracy {'; '.join(shown)}."
+        elif protocol == "by_study":
+            yield "Not scored on unseen studies: that needs a class with two studies or units."
+
+
+def _classes(recalls: pl.DataFrame, values: pl.DataFrame) -> Iterator[str]:
+    recall_of = dict(
+        recalls.filter(method="deeptoa", protocol="by_study")["label", "recall"].rows()
+    )
+    for (label,), rows in values.group_by("label", maintain_order=True):
+        recall = recall_of.get(label)
+        score = "untestable by study" if recall is None else f"recall {recall:.2f}"
+        evidence = ", ".join(
+            ("little " if row["share"] < row["background_share"] else "")
+            + short_name(row["feature"])
+            for row in rows.head(_FEATURES_SHOWN).iter_rows(named=True)
+        )
+        yield f"{label} ({score}): {evidence}"

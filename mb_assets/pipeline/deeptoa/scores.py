@@ -1,0 +1,95 @@
+"""The `deeptoa_scores` asset and the two ablations."""
+
+from collections.abc import Collection
+from functools import partial
+from typing import get_args
+
+import polars as pl
+
+from mb_assets.deeptoa import evaluation, methods
+from mb_assets.deeptoa.design import Design
+from mb_assets.deeptoa.evaluation import Methods, Protocol
+from mb_assets.deeptoa.profiles import Examples
+from mb_assets.pipeline.biome.corpus import stored_corpus
+from mb_assets.pipeline.biome.dataset import BiomeDataset
+from mb_assets.pipeline.deeptoa import tables
+from mb_assets.pipeline.deeptoa.model import design_of, examples_of
+from mb_assets.pipeline.step import Context, Output
+
+
+def compute(context: Context[BiomeDataset]) -> Output:
+    design = design_of(context)
+    scored: list[Methods] = [partial(methods.deeptoa, design), methods.logistic_regression]
+    return _score(context, design, scored, get_args(Protocol))
+
+
+def ablate(context: Context[BiomeDataset]) -> Output:
+    design = design_of(context)
+    scored: list[Methods] = [
+        partial(methods.by_branch, "paper", design),
+        partial(methods.by_branch, "blend", design),
+        partial(methods.random_forest, design.seed),
+    ]
+    return _score(context, design, scored, context.dataset.deeptoa.ablation_protocols)
+
+
+def ablate_raw(context: Context[BiomeDataset]) -> Output:
+    design = design_of(context)
+    scored: list[Methods] = [partial(methods.by_branch, "bilstm", design)]
+    return _score(context, design, scored, context.dataset.deeptoa.ablation_protocols)
+
+
+def _score(
+    context: Context[BiomeDataset],
+    design: Design,
+    scored: list[Methods],
+    protocols: Collection[Protocol],
+) -> Output:
+    examples = examples_of(stored_corpus(context))
+    splits = [
+        s for s in evaluation.both_protocols(examples, design.seed) if s.protocol in protocols
+    ]
+    parts: list[pl.DataFrame] = []
+    for done, split in enumerate(splits, start=1):
+        for method in scored:
+            parts += evaluation.held_out_answers(method, examples, split)
+        context.progress(done, len(splits))
+    if not parts:
+        return Output(tables={spec: spec.frame([]) for spec in tables.SCORE_TABLES})
+
+    answers = pl.concat(parts).with_columns(
+        pl.when(pl.col("method") == "deeptoa").then("is_unknown")
+    )
+    pooled = evaluation.pooled_scores(answers)
+    return Output(
+        tables={
+            tables.SCORES: pooled,
+            tables.FOLD_SCORES: evaluation.fold_scores(answers),
+            tables.RECALLS: _every_class(evaluation.recalls(answers), examples),
+            tables.CONFUSION: evaluation.confusion(answers),
+            tables.PREDICTIONS: answers,
+        },
+        summary={
+            f"balanced accuracy, {method}, {protocol}": score
+            for method, protocol, score in pooled["method", "protocol", "balanced_accuracy"].rows()
+        },
+        seed=design.seed,
+        device=design.device,
+    )
+
+
+def _every_class(recalls: pl.DataFrame, examples: Examples) -> pl.DataFrame:
+    """With rows for the classes that could not be tested."""
+    classes = (
+        pl.DataFrame({"label": examples.labels, "study": examples.studies})
+        .group_by("label")
+        .agg(n_studies=pl.n_unique("study"))
+        .sort("label")
+    )
+    return (
+        recalls["method", "protocol"]
+        .unique(maintain_order=True)
+        .join(classes, how="cross", maintain_order="left_right")
+        .join(recalls, on=["method", "protocol", "label"], how="left", maintain_order="left")
+        .with_columns(pl.col("n_tested").fill_null(0), testable=pl.col("recall").is_not_null())
+    )
