@@ -1,6 +1,7 @@
 """Biome lineages, and the classes that they map to."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 _HOST = "root:Host-associated"
 _OTHER_ANIMALS = (
@@ -27,6 +28,7 @@ TEN_CLASSES = {
 }
 
 
+@lru_cache(maxsize=4096)
 def levels_of(lineage: str) -> tuple[str, ...]:
     """The levels below the root, without the differences of case and spacing that MGnify has."""
     levels = [" ".join(level.split()).casefold() for level in lineage.split(":") if level.strip()]

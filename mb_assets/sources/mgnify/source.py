@@ -1,0 +1,123 @@
+"""The studies that a dataset follows, as the workspace's copy of MGnify has them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mb_assets.sources.mgnify.archive import Archive, Contents, Details, Snapshot, Summary
+from mb_assets.sources.mgnify.subscription import ACCESSION, Subscription
+from mb_assets.sources.mgnify.summaries import share_summaries
+from mb_assets.sources.studies import BiomeSource, Run, Study, StudyTable
+from mb_assets.workspace import Workspace, digest_text
+
+
+class MgnifySource(Subscription, BiomeSource):
+    def fetch(self, workspace: Workspace) -> None:
+        """Fetch what is known to be due. Looking for news is up to the sensor and `mb run`."""
+        archive = Archive(workspace)
+        if self.is_due(archive):
+            from mb_assets.sources.mgnify.catching_up import catch_up
+
+            catch_up(archive, [self])
+
+    def is_due(self, archive: Archive) -> bool:
+        known = archive.snapshot()
+        return not known.whole_until or bool(self.with_news(archive, known))
+
+    def digests(self, workspace: Workspace) -> dict[str, str]:
+        return self.digests_in(Archive(workspace).snapshot())
+
+    def digests_in(self, known: Snapshot) -> dict[str, str]:
+        return {
+            study.name: digest_text(f"{study.digest} {study.problem}")
+            if study.problem
+            else str(study.digest)
+            for study, _ in self._studies(known)
+        }
+
+    def problems(self, workspace: Workspace) -> dict[str, str]:
+        studies = self._studies(Archive(workspace).snapshot())
+        return {study.name: study.problem for study, _ in studies if study.problem}
+
+    def studies(self, workspace: Workspace) -> Iterator[Study]:
+        archive = Archive(workspace)
+        for study, contents in self._studies(archive.snapshot()):
+            yield replace(study, metadata=archive.details(contents).metadata) if contents else study
+
+    def _studies(self, known: Snapshot) -> Iterator[tuple[Study, Contents | None]]:
+        """Each study that gives tables, with the wanted ones, or that ought to and does not."""
+        for name in self.accessions(known):
+            held = known.held.get(name)
+            contents = held.contents if held and not held.withdrawn else None
+            summaries = (
+                [s for s in contents.summaries if s.file and self.wants(s)] if contents else []
+            )
+            if held and contents and summaries:
+                contents = contents.model_copy(update={"summaries": summaries})
+                text = contents.model_dump_json(exclude={"summaries": {"__all__": {"etag"}}})
+                study = Study(
+                    name=name,
+                    digest=digest_text(text),
+                    title=contents.title,
+                    biome_lineage=contents.biome_lineage,
+                    problem=held.problem,
+                )
+                yield study, contents
+            elif held and held.problem:
+                yield Study(name=name, digest=None, problem=held.problem), None
+            elif held and name in self.follow:
+                problem = "withdrawn" if held.withdrawn else "it has no summary of the kinds wanted"
+                yield Study(name=name, digest=None, problem=problem), None
+        on_mgnify = {ena for study in known.listed.values() for ena in study.ena_accessions}
+        for name in sorted(set(self.follow) - on_mgnify):
+            if known.whole_until and ACCESSION.fullmatch(name) and not name.startswith("MGYS"):
+                yield Study(name=name, digest=None, problem="no study lists this accession"), None
+
+    def tables(self, workspace: Workspace) -> Iterator[StudyTable]:
+        archive = Archive(workspace)
+        for study, contents in self._studies(archive.snapshot()):
+            if contents:
+                details = archive.details(contents)
+                for summary in contents.summaries:
+                    if table := self._table(archive, study, summary, details):
+                        yield table
+
+    def _table(
+        self, archive: Archive, study: Study, summary: Summary, details: Details
+    ) -> StudyTable | None:
+        from mb_assets.tables.read import read_table
+
+        table = read_table(archive.files / str(summary.file), samples_in="columns")
+        runs = runs_of_columns(table.samples, study, summary, details)
+        types = self.experiment_types
+        if types:
+            rows = [row for row, run in enumerate(runs) if run.experiment_type in types]
+            samples, runs = [table.samples[row] for row in rows], [runs[row] for row in rows]
+            table = replace(table, samples=samples, counts=table.counts[rows])
+        if not runs:
+            return None
+        file = f"{study.name}/{summary.alias}"
+        return StudyTable(
+            file=file, table=table, runs=runs, pipeline_version=summary.pipeline_version
+        )
+
+
+def runs_of_columns(
+    columns: list[str], study: Study, summary: Summary, details: Details
+) -> list[Run]:
+    """Match a summary's columns to analyses, preferring those of its own pipeline version."""
+    by_fit = sorted(
+        details.runs,
+        key=lambda run: share_summaries(run.pipeline_version, summary.pipeline_version),
+    )
+    analysis_named = {name: run for run in by_fit for name in run.names}
+    only_type = summary.experiment_types[0] if len(summary.experiment_types) == 1 else None
+    analyses = (analysis_named.get(column.partition("_")[0]) for column in columns)
+    return [
+        Run(
+            study=study.name,
+            biome_lineage=study.biome_lineage,
+            biosample=analysis.biosample if analysis else None,
+            experiment_type=analysis.experiment_type if analysis else only_type,
+        )
+        for analysis in analyses
+    ]
