@@ -10,16 +10,20 @@ from mb_assets.cli.add_function import given
 from mb_assets.errors import InputError, counted
 from mb_assets.pipeline.biome.dataset import BiomeDataset
 from mb_assets.sources.files import portable_path
+from mb_assets.sources.mgnify.biomes import TEN_CLASSES, BiomeClasses
+from mb_assets.sources.mgnify.source import MgnifySource
+from mb_assets.sources.mgnify.subscription import ACCESSION
 from mb_assets.workspace import Workspace
 
 _OWN_TABLE = ("table", "metadata", "taxonomy", "samples_in", "id_column", "label", "unit")
+_MGNIFY_LIMITS = ("experiment_types", "pipeline_versions", "max_studies")
 _FOR_FUNCTIONS = (
     "targets", "covariates", "n_groups", "rank", "abundance", "min_prevalence", "exclude",
 )  # fmt: skip
 
 
 def asks_for_biomes(options: Namespace) -> bool:
-    return bool(given(options, "label", "studies"))
+    return bool(given(options, "label", "studies", "mgnify", *_MGNIFY_LIMITS))
 
 
 def biome_dataset(workspace: Workspace, options: Namespace) -> tuple[BiomeDataset, list[str]]:
@@ -37,10 +41,22 @@ def biome_dataset(workspace: Workspace, options: Namespace) -> tuple[BiomeDatase
             "deeptoa": given(options, "seed"),
         }
     )
+    if isinstance(dataset.source, MgnifySource):
+        from mb_assets.cli.add_mgnify import survey
+
+        source, report = survey(dataset.source, BiomeClasses(dataset.corpus.classes))
+        return dataset.model_copy(update={"source": source}), report
     return dataset, list(_what_was_read(workspace, dataset))
 
 
 def _source(workspace: Workspace, options: Namespace) -> dict[str, Any]:
+    if options.mgnify:
+        if given(options, "studies", *_OWN_TABLE):
+            raise InputError("--mgnify takes no files. Make a second dataset of those.")
+        follow = [text for word in options.mgnify for text in _expanded(word)]
+        return {"type": "mgnify", "follow": follow, **given(options, *_MGNIFY_LIMITS)}
+    if given(options, *_MGNIFY_LIMITS):
+        raise InputError("--experiment-type, --pipeline-version and --max-studies need --mgnify.")
     if options.studies:
         if given(options, *_OWN_TABLE):
             raise InputError("The index names the tables, studies and classes. Give it alone.")
@@ -50,6 +66,13 @@ def _source(workspace: Workspace, options: Namespace) -> dict[str, Any]:
     files = given(options, "table", "metadata", "taxonomy")
     paths = {role: portable_path(workspace, path) for role, path in files.items()}
     return {"type": "files", **given(options, *_OWN_TABLE), **paths}
+
+
+def _expanded(word: str) -> list[str]:
+    if word.lower() == "ten-classes":
+        return [lineage for lineage, name in TEN_CLASSES.items() if name]
+    parts = word.replace(",", " ").split()
+    return parts if parts and all(map(ACCESSION.fullmatch, parts)) else [word]
 
 
 def _what_was_read(workspace: Workspace, dataset: BiomeDataset) -> Iterator[str]:

@@ -33,6 +33,8 @@ def build_parser() -> ArgumentParser:
     remove = command("remove", "remove:remove", "withdraw a dataset, leaving its input files")
     remove.add_argument("name", metavar="NAME")
     command("prune", "remove:prune", "delete stored results that were replaced or removed")
+    check = command("check-mgnify", "check_mgnify:check_mgnify", "test the client on the service")
+    check.add_argument("study", nargs="?", metavar="STUDY", help="the MGYS accession to try")
     return parser
 
 
@@ -109,6 +111,15 @@ def _add(parser: ArgumentParser) -> None:
         metavar="INDEX",
         help="study tables on disk, listed in columns file, study, and label or biome_lineage",
     )
+    for option, name, metavar, summary in (
+        ("--mgnify", "mgnify", "WHAT", "study accessions, biome lineages, or ten-classes"),
+        ("--experiment-type", "experiment_types", "TYPE", "from MGnify only these: amplicon..."),
+        ("--pipeline-version", "pipeline_versions", "V", "from MGnify only these: 4.1, 5, 6..."),
+    ):
+        biome.add_argument(
+            option, dest=name, metavar=metavar, nargs="+", action="extend", help=summary
+        )
+    biome.add_argument("--max-studies", type=int, metavar="N", help="from MGnify at most so many")
 
 
 def _run(parser: ArgumentParser) -> None:
@@ -120,6 +131,9 @@ def _run(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--device", default="auto", help="auto (the default), cpu or cuda")
     parser.add_argument("--force", action="store_true", help="compute again what is up to date")
+    parser.add_argument(
+        "--sweep", action="store_true", help="fetch every followed MGnify file again, and compare"
+    )
     parser.add_argument(
         "--asset",
         dest="assets",

@@ -5,6 +5,7 @@ from argparse import Namespace
 from mb_assets.cli.terminal import say
 from mb_assets.errors import InputError, suggestion
 from mb_assets.pipeline import publishing
+from mb_assets.pipeline.biome.following import prune_archive
 from mb_assets.pipeline.dataset_files import declared_names
 from mb_assets.workspace import Workspace
 
@@ -22,4 +23,5 @@ def remove(options: Namespace) -> None:
 def prune(options: Namespace) -> None:
     workspace = Workspace.open()
     workspace.require()
-    say(f"Freed {publishing.prune(workspace) / 1e6:.1f} MB. Reopen any DuckDB shell on mb.duckdb.")
+    freed = publishing.prune(workspace) + prune_archive(workspace)
+    say(f"Freed {freed / 1e6:.1f} MB. Reopen any DuckDB shell on mb.duckdb.")

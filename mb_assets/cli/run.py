@@ -7,6 +7,7 @@ from typing import Any
 
 from mb_assets.cli.terminal import say, warn
 from mb_assets.errors import InputError, listing, suggestion
+from mb_assets.pipeline.biome.following import mgnify_source
 from mb_assets.pipeline.dataset_files import declare, declared_names, load_dataset
 from mb_assets.pipeline.freshness import assess, latest_results
 from mb_assets.pipeline.publishing import publish, published_results
@@ -38,7 +39,14 @@ def run(options: Namespace) -> None:
     for asset in set(options.assets).difference(known):
         raise InputError(f"There is no asset {asset!r}. {suggestion(asset, known)}")
     names = list(dict.fromkeys(options.names)) or declared_names(workspace) or _starters(workspace)
-    _run_datasets(workspace, names, options.assets, device=options.device, force=options.force)
+    _run_datasets(
+        workspace,
+        names,
+        options.assets,
+        device=options.device,
+        force=options.force,
+        sweep=options.sweep,
+    )
 
 
 def _starters(workspace: Workspace) -> list[str]:
@@ -54,19 +62,31 @@ def _run_datasets(
     *,
     device: str = "auto",
     force: bool = False,
+    sweep: bool = False,
 ) -> None:
     """One dataset's failure does not hold up the others."""
     failed = []
     for name in names:
         try:
             dataset = declare(workspace, name)
+            outage = _catch_up(workspace, dataset, sweep=sweep)
             _update(workspace, dataset, assets, device=device, force=force)
             _describe(workspace, dataset)
+            if outage:
+                raise outage
         except InputError as error:
             warn(f"{name}: {error}")
             failed.append(name)
     if failed:
         raise InputError(f"Could not finish {listing(failed)}. Earlier results are still in place.")
+
+
+def _catch_up(workspace: Workspace, dataset: Dataset, *, sweep: bool) -> InputError | None:
+    if source := mgnify_source(dataset):
+        from mb_assets.cli.catch_up import fetch_news
+
+        return fetch_news(workspace, dataset.name, source, sweep=sweep)
+    return None
 
 
 def _update(

@@ -55,7 +55,9 @@ def _summary(store: Store, name: str, results: dict[str, Result]) -> Row:
 
 def _verdict(store: Store, name: str, state: State) -> tuple[str, str]:
     if state.result and not state.stale_reason:
-        return "up to date", f"{state.result.record.materialised_at:%Y-%m-%d %H:%M} UTC"
+        record = state.result.record
+        warning = record.summary.get("warning", "")
+        return "up to date", f"{record.materialised_at:%Y-%m-%d %H:%M} UTC {warning}"
     if failure := store.failure(state.step.name, name):
         return "failed", failure + (" The earlier result is kept, stale." if state.result else "")
     if state.result:

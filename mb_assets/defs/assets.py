@@ -1,6 +1,5 @@
 """One Dagster asset for each step of the pipeline."""
 
-import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -9,18 +8,20 @@ import dagster as dg
 import polars as pl
 
 from mb_assets.defs.partitions import datasets
+from mb_assets.defs.progress import logged_progress
 from mb_assets.defs.resources import Listener, Platform
+from mb_assets.defs.studies import report_studies, study
 from mb_assets.errors import InputError
+from mb_assets.pipeline.biome.steps import STUDY_TABLES
 from mb_assets.pipeline.dataset_files import declare
 from mb_assets.pipeline.execution import Attempt, CheckFailure, checks_of, materialise
 from mb_assets.pipeline.freshness import code_version
 from mb_assets.pipeline.publishing import publish
 from mb_assets.pipeline.registry import STEPS, steps_of
 from mb_assets.pipeline.step import Dataset, Step
-from mb_assets.warehouse.store import Result, table_file
+from mb_assets.warehouse.store import Result, Store, table_file
 
 _PREVIEW_ROWS = 10
-_SECONDS_BETWEEN_LOGS = 5
 
 Event = dg.AssetCheckResult | dg.MaterializeResult[Any]
 
@@ -30,7 +31,7 @@ def build_asset(step: Step[Any]) -> dg.AssetsDefinition:
         name=step.name,
         group_name=step.group,
         description=step.description,
-        deps=[up.name for up in step.upstream],
+        deps=[study.key] if step is STUDY_TABLES else [up.name for up in step.upstream],
         partitions_def=datasets,
         check_specs=_check_specs(step),
         code_version=code_version(),
@@ -80,11 +81,14 @@ def _run(
         progress=_progress(step, context, listener),
     )
     listener.advanced(step.name, 0, 1)
+    earlier = Store(workspace).latest(step.name, dataset.name)
     try:
         result = materialise(workspace, step, dataset, attempt)
     except Exception:
         publish(workspace, [dataset])
         raise
+    if step is STUDY_TABLES:
+        report_studies(context, workspace, earlier, result)
     if _ends_a_chain(step, dataset, context):
         publish(workspace, [dataset])
     computed = result.record.run_id == attempt.run_id
@@ -108,14 +112,11 @@ def _ends_a_chain(step: Step[Any], dataset: Dataset, context: dg.AssetExecutionC
 def _progress(
     step: Step[Any], context: dg.AssetExecutionContext, listener: Listener
 ) -> Callable[[int, int], None]:
-    logged_at = time.monotonic()
+    log = logged_progress(context.log, step.name)
 
     def report(done: int, total: int) -> None:
-        nonlocal logged_at
         listener.advanced(step.name, done, total)
-        if time.monotonic() - logged_at > _SECONDS_BETWEEN_LOGS:
-            logged_at = time.monotonic()
-            context.log.info("%s: %d of %d", step.name, done, total)
+        log(done, total)
 
     return report
 
@@ -149,4 +150,4 @@ def _metadata(step: Step[Any], result: Result) -> dict[str, Any]:
     return metadata
 
 
-ASSETS = [build_asset(step) for step in STEPS]
+ASSETS: list[dg.AssetSpec | dg.AssetsDefinition] = [study, *map(build_asset, STEPS)]

@@ -3,20 +3,16 @@
 import dagster as dg
 
 from mb_assets.defs.assets import ASSETS
+from mb_assets.defs.jobs import update_dataset
+from mb_assets.defs.mgnify import fetch_mgnify, mgnify_sensor, mgnify_sweep
 from mb_assets.defs.resources import Listener, Platform
 from mb_assets.defs.sensors import workspace_sensor
-from mb_assets.pipeline.registry import STEPS
-
-update_dataset = dg.define_asset_job(
-    "update_dataset",
-    selection=[dg.AssetKey(step.name) for step in STEPS if not step.on_request],
-    description="Brings one dataset up to date. Results that are not stale are reused.",
-)
 
 defs = dg.Definitions(
     assets=ASSETS,
-    jobs=[update_dataset],
-    sensors=[workspace_sensor],
+    jobs=[update_dataset, fetch_mgnify],
+    sensors=[workspace_sensor, mgnify_sensor],
+    schedules=[mgnify_sweep],
     resources={"platform": Platform(), "listener": Listener()},
     # A process for each step would spend longer on imports than most steps take.
     executor=dg.in_process_executor,

@@ -1,5 +1,6 @@
 """Telling killed runs from live ones. Dagster counts both against its limit on runs at once."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -9,6 +10,7 @@ from filelock import FileLock, Timeout
 from mb_assets.workspace import Workspace
 
 _PREFIX = "run-"
+_SECONDS_TO_START = 300
 
 
 @contextmanager
@@ -20,6 +22,16 @@ def alive(workspace: Workspace, run_id: str) -> Iterator[None]:
             yield
         finally:
             path.unlink(missing_ok=True)
+
+
+def is_under_way(record: dg.RunRecord, workspace: Workspace) -> bool:
+    """A run that was killed before it took its lock stays unfinished for ever, so age tells."""
+    run = record.dagster_run
+    return not run.is_finished and (
+        run.status == dg.DagsterRunStatus.QUEUED
+        or (workspace.locks / f"{_PREFIX}{run.run_id}").exists()
+        or time.time() - record.update_timestamp.timestamp() < _SECONDS_TO_START
+    )
 
 
 def fail_killed_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 from mb_assets.warehouse.schema import Column, TableSpec
 from mb_assets.warehouse.store import Result
 
-_PARTITION = Column("dataset", "VARCHAR", "The partition: a dataset's name or a study's accession.")
+_PARTITION = Column("dataset", "VARCHAR", "The partition, which is the dataset's name.")
 _MATERIALISATION = (
     Column("asset", "VARCHAR", "Name of the Dagster asset."),
     Column("run_id", "VARCHAR", "The Dagster run that computed the result."),

@@ -7,10 +7,11 @@ from mb_assets.pipeline.deeptoa.settings import DeepToASettings
 from mb_assets.pipeline.step import Dataset
 from mb_assets.settings import Settings
 from mb_assets.sources.mgnify.biomes import TEN_CLASSES
+from mb_assets.sources.mgnify.source import MgnifySource
 from mb_assets.sources.simulated import BiomesSource
 from mb_assets.sources.study_index import IndexSource
 
-AnyBiomeSource = IndexSource | LabelledTableSource | BiomesSource
+AnyBiomeSource = MgnifySource | IndexSource | LabelledTableSource | BiomesSource
 
 
 class CorpusSettings(Settings):

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from mb_assets.deeptoa.profiles import Profile, Profiles
+from mb_assets.errors import listing
 from mb_assets.pipeline.biome import tables
 from mb_assets.pipeline.biome.dataset import BiomeDataset
 from mb_assets.pipeline.step import Context, Output
@@ -50,6 +51,7 @@ def compute(context: Context[BiomeDataset]) -> Output:
         for feature, text in sorted(described_features.items())
     ]
     all_runs = pl.concat(runs)
+    faulty = study_rows.drop_nulls("problem")["study"].to_list()
     return Output(
         tables={
             tables.STUDY_RUNS: all_runs,
@@ -62,9 +64,9 @@ def compute(context: Context[BiomeDataset]) -> Output:
         },
         summary={
             "studies": all_runs["study"].drop_nulls().n_unique(),
-            "studies with a problem": study_rows["problem"].count(),
             "profiles": all_runs.height,
             "non-zero abundances": int(all_runs["n_features"].sum()),
+            **({"warning": f"`studies` has a problem for {listing(faulty)}."} if faulty else {}),
         },
     )
 

@@ -1,0 +1,11 @@
+"""The job that runs a dataset's whole chain."""
+
+import dagster as dg
+
+from mb_assets.pipeline.registry import STEPS
+
+update_dataset = dg.define_asset_job(
+    "update_dataset",
+    selection=[dg.AssetKey(step.name) for step in STEPS if not step.on_request],
+    description="Brings one dataset up to date. Results that are not stale are reused.",
+)

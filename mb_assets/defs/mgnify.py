@@ -1,0 +1,161 @@
+"""The sensor, job and schedule that keep MGnify datasets current.
+
+Fetching and rerunning are separate runs. A fetch that finds the same contents so reruns nothing,
+and all that landed before it ended goes into one rerun of each dataset that it touches.
+"""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from typing import Any
+
+import dagster as dg
+from filelock import Timeout
+from pydantic import Field
+
+from mb_assets.defs.jobs import update_dataset
+from mb_assets.defs.liveness import is_under_way
+from mb_assets.defs.partitions import register_datasets
+from mb_assets.defs.progress import logged_progress
+from mb_assets.defs.resources import Platform
+from mb_assets.errors import InputError
+from mb_assets.pipeline.biome.following import followers, missing_update
+from mb_assets.pipeline.publishing import published_results
+from mb_assets.pipeline.registry import steps_of
+from mb_assets.pipeline.step import Dataset
+from mb_assets.sources.mgnify.archive import Archive
+from mb_assets.sources.mgnify.faults import Fault, Unavailable
+from mb_assets.warehouse.store import Store
+from mb_assets.workspace import Workspace
+
+_TICK_SECONDS = int(os.environ.get("MB_MGNIFY_POLL_SECONDS") or 30)
+_TICKS_AFTER_FAILURE = 4
+_UPDATE_TAG = "mb/update"
+_TRIES_IF_KILLED = 3
+_DAY = 86_400
+_NO_FOLLOWER = "No dataset follows MGnify. `mb add NAME --mgnify ...` adds one."
+
+
+class FetchConfig(dg.Config):
+    sweep: bool = Field(default=False, description="Fetch every followed file again.")
+
+
+@dg.op
+def fetch_studies(context: dg.OpExecutionContext, config: FetchConfig, platform: Platform) -> None:
+    from mb_assets.sources.mgnify.catching_up import catch_up
+
+    workspace = platform.workspace()
+    if sources := [source for _, source in followers(workspace)]:
+        progress = logged_progress(context.log, "studies")
+        try:
+            tried = catch_up(Archive(workspace), sources, sweep=config.sweep, progress=progress)
+        except InputError as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
+        context.log.info("Studies checked: %d.", tried)
+
+
+@dg.job(
+    description="Fetches the followed studies that are new or may have changed.",
+    resource_defs={"platform": Platform()},
+)
+def fetch_mgnify() -> None:
+    fetch_studies()
+
+
+@dg.schedule(
+    job=fetch_mgnify, cron_schedule="17 3 * * 0", default_status=dg.DefaultScheduleStatus.RUNNING
+)
+def mgnify_sweep(platform: Platform) -> dg.RunRequest | dg.SkipReason:
+    """Fetches every followed file again each Sunday, for changes that MGnify gives no sign of."""
+    if not followers(platform.workspace()):
+        return dg.SkipReason(_NO_FOLLOWER)
+    return dg.RunRequest(run_config=dg.RunConfig({fetch_studies.name: FetchConfig(sweep=True)}))
+
+
+@dg.sensor(
+    jobs=[fetch_mgnify, update_dataset],
+    minimum_interval_seconds=_TICK_SECONDS,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+)
+def mgnify_sensor(
+    context: dg.SensorEvaluationContext, platform: Platform
+) -> list[dg.RunRequest] | dg.SkipReason:
+    """Finds new, changed and withdrawn studies, and reruns the datasets that they touch."""
+    workspace = platform.workspace()
+    if not followers(workspace):
+        return dg.SkipReason(_NO_FOLLOWER)
+    if not any(is_under_way(run, workspace) for run in _runs(context, job_name=fetch_mgnify.name)):
+        with suppress(Timeout), Archive(workspace).lock(blocking=False):
+            return list(_requests(context, workspace)) or dg.SkipReason("Nothing is due.")
+    return dg.SkipReason("Studies are being fetched.")
+
+
+def _requests(context: dg.SensorEvaluationContext, workspace: Workspace) -> Iterator[dg.RunRequest]:
+    archive = Archive(workspace)
+    list_is_current = _poll(context, archive)
+    known, published = archive.snapshot(), published_results(workspace)
+    needs_fetch = list_is_current is False
+    for dataset, source in followers(workspace):
+        news = source.with_news(archive, known)
+        needs_fetch |= bool(news or source.to_retry(known))
+        if known.whole_until and not news and list_is_current is not False:
+            digests = source.digests_in(known)
+            update = missing_update(dataset, digests, published.get(dataset.name, {}))
+            if update and _may_launch(context, workspace, dataset, update):
+                register_datasets(context.instance, workspace)
+                yield dg.RunRequest(
+                    job_name=update_dataset.name,
+                    partition_key=dataset.name,
+                    tags={_UPDATE_TAG: update},
+                )
+    if needs_fetch and list_is_current is not None and not _fetch_just_failed(context):
+        yield dg.RunRequest(job_name=fetch_mgnify.name)
+
+
+def _poll(context: dg.SensorEvaluationContext, archive: Archive) -> bool | None:
+    """Whether one request brought the list up to date, or None if MGnify gives no answer.
+
+    The cursor is the time before which it is left in peace.
+    """
+    from mb_assets.sources.mgnify.client import Client
+    from mb_assets.sources.mgnify.listing import poll
+
+    if time.time() < float(context.cursor or 0):
+        return None
+    try:
+        with Client(attempts=1, timeout=15) as client:
+            return poll(client.newest_studies(), archive, archive.snapshot())
+    except Fault as fault:
+        context.log.warning("MGnify failed, and the data stay as they are: %s", fault)
+        asked_for = fault.retry_at if isinstance(fault, Unavailable) else 0
+        context.update_cursor(str(max(asked_for, time.time() + _TICK_SECONDS * 1.5)))
+        return None
+
+
+def _runs(context: dg.SensorEvaluationContext, **filters: Any) -> Sequence[dg.RunRecord]:
+    """The latest runs, newest first."""
+    return context.instance.get_run_records(dg.RunsFilter(**filters), limit=10)
+
+
+def _fetch_just_failed(context: dg.SensorEvaluationContext) -> bool:
+    return any(
+        run.dagster_run.is_failure
+        and time.time() - run.update_timestamp.timestamp() < _TICKS_AFTER_FAILURE * _TICK_SECONDS
+        for run in _runs(context, job_name=fetch_mgnify.name)[:1]
+    )
+
+
+def _may_launch(
+    context: dg.SensorEvaluationContext, workspace: Workspace, dataset: Dataset, update: str
+) -> bool:
+    """One run at a time. An update that failed waits a day; one that was killed, not at first."""
+    runs = _runs(context, tags={"dagster/partition": dataset.name})
+    if any(is_under_way(run, workspace) for run in runs):
+        return False
+    launched = (run for run in runs if _UPDATE_TAG in run.dagster_run.tags)
+    tries = takewhile(lambda run: run.dagster_run.tags[_UPDATE_TAG] == update, launched)
+    today = sum(time.time() - run.create_timestamp.timestamp() < _DAY for run in tries)
+    failed = any(Store(workspace).failure(step.name, dataset.name) for step in steps_of(dataset))
+    return today < (1 if failed else _TRIES_IF_KILLED)

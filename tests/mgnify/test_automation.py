@@ -1,0 +1,169 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from datetime import UTC, datetime
+
+import dagster as dg
+import pytest
+
+from mb_assets.defs.definitions import defs
+from mb_assets.defs.instance import open_instance
+from mb_assets.defs.mgnify import fetch_mgnify, mgnify_sensor, mgnify_sweep
+from mb_assets.defs.resources import Platform
+from mb_assets.pipeline.biome import following, steps
+from tests.mgnify.server import MARINE, SOIL, Reply, taxa_table
+
+FETCH = ("fetch_mgnify", None)
+
+
+class Daemon:
+    """Evaluates the real sensor and carries out its requests, as far as the corpus."""
+
+    def __init__(self, mb, instance):
+        self.mb, self.instance, self.cursor = mb, instance, None
+        self.resources = {"platform": Platform(home=str(mb.home))}
+
+    def requests(self):
+        with dg.build_sensor_context(
+            instance_ref=self.instance.get_ref(),
+            cursor=self.cursor,
+            resources=self.resources,
+            definitions=defs,
+        ) as context:
+            tick = mgnify_sensor.evaluate_tick(context)
+        self.cursor = tick.cursor
+        return tick.run_requests
+
+    def fetch(self, run_config=None):
+        fetch_mgnify.execute_in_process(run_config, self.instance, resources=self.resources)
+
+    def settle(self):
+        """Tick until nothing is due, and return what was launched."""
+        launched = []
+        while requests := self.requests():
+            assert len(launched) < 10
+            for request in requests:
+                launched.append((request.job_name, request.partition_key))
+                if request.partition_key:
+                    self.mb("run", request.partition_key, "--asset", "corpus")
+                else:
+                    self.fetch()
+        return launched
+
+    def record(self, request, status):
+        job = defs.resolve_job_def(request.job_name)
+        return self.instance.create_run_for_job(job, status=status, tags=request.tags)
+
+
+@pytest.fixture
+def daemon(mb, workspace, monkeypatch):
+    monkeypatch.setattr(following, "steps_of", lambda _: steps.CORPUS_STEPS)
+    with open_instance(workspace) as instance:
+        yield Daemon(mb, instance)
+
+
+def sweep_requests(daemon):
+    when = datetime(2027, 1, 3, 3, 17, tzinfo=UTC)
+    with dg.build_schedule_context(daemon.instance, when, daemon.resources) as context:
+        return mgnify_sweep.evaluate_tick(context).run_requests
+
+
+def test_both_are_on_and_silent_until_a_dataset_follows_mgnify(mgnify, daemon):
+    assert mgnify_sensor.default_status == dg.DefaultSensorStatus.RUNNING
+    assert mgnify_sweep.default_status == dg.DefaultScheduleStatus.RUNNING
+    assert not daemon.requests()
+    assert not sweep_requests(daemon)
+    assert not mgnify.requests
+
+
+def test_exactly_the_touched_datasets_rerun_once(mb, mgnify, daemon):
+    soil, sea = mgnify.publish(1), mgnify.publish(2, MARINE)
+    mb("add", "soils", "--mgnify", SOIL)
+    mb("add", "seas", "--mgnify", MARINE)
+    assert daemon.settle() == [FETCH, ("update_dataset", "seas"), ("update_dataset", "soils")]
+
+    mgnify.touch(soil, sea)
+    assert daemon.settle() == [FETCH]
+
+    mgnify.touch(*(mgnify.publish(number, n_runs=1) for number in range(3, 103)))
+    assert daemon.settle() == [FETCH, ("update_dataset", "soils")]
+    assert mb.rows("SELECT count(DISTINCT study) FROM biome_samples") == [(102,)]
+
+    sea.files[sea.ssu] = taxa_table(sea.runs, 900)
+    assert daemon.settle() == []
+    mgnify.withdraw(soil)
+    assert daemon.settle() == [FETCH, ("update_dataset", "soils")]
+    assert soil.accession not in daemon.instance.get_dynamic_partitions("study")
+    assert len(daemon.instance.get_dynamic_partitions("study")) == 101
+
+    (sweep,) = sweep_requests(daemon)
+    daemon.fetch(sweep.run_config)
+    assert daemon.settle() == [("update_dataset", "seas")]
+    assert mb.rows("SELECT DISTINCT reads FROM biome_samples WHERE label = 'Marine'") == [(900,)]
+
+
+def test_an_update_stays_due_while_a_run_is_under_way_or_was_killed(mb, mgnify, daemon):
+    mgnify.publish(1)
+    mb("add", "soils", "--mgnify", SOIL)
+    daemon.fetch()
+    (first,) = daemon.requests()
+    run = daemon.record(first, dg.DagsterRunStatus.STARTED)
+    assert not daemon.requests()
+
+    mgnify.publish(2)
+    assert daemon.settle() == [FETCH]
+    daemon.instance.report_run_failed(run)
+    for _ in range(3):
+        (again,) = daemon.requests()
+        assert again.tags["mb/update"] != first.tags["mb/update"]
+        daemon.record(again, dg.DagsterRunStatus.FAILURE)
+    assert not daemon.requests()
+
+
+def test_the_sensor_leaves_a_failing_service_in_peace(mb, mgnify, daemon):
+    mb("add", "soils", "--mgnify", SOIL)
+    mgnify.requests.clear()
+    mgnify.inject("", Reply(429, headers={"Retry-After": "3600"}))
+    assert not daemon.requests()
+    assert not daemon.requests()
+    assert len(mgnify.requests) == 1
+    assert float(daemon.cursor) > time.time() + 3500
+
+
+def test_a_published_study_arrives_with_the_real_daemon_and_no_command(mb, mgnify, tmp_path):
+    mgnify.publish(1)
+    mb("add", "soils", "--mgnify", SOIL)
+    mb("run", "soils", "--asset", "corpus")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    log = tmp_path / "ui.log"
+    with log.open("w") as output:
+        ui = subprocess.Popen(
+            [sys.executable, "-m", "mb_assets", "ui", "--port", str(port)],
+            env=os.environ | {"MB_HOME": str(mb.home), "MB_MGNIFY_POLL_SECONDS": "1"},
+            stdout=output,
+            stderr=output,
+        )
+    try:
+        study = mgnify.publish(2)
+        deadline = time.monotonic() + 600
+        while not (rows := mb.rows(f"FROM biome_samples WHERE study = '{study.accession}'")):
+            assert ui.poll() is None, log.read_text()
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(1)
+    finally:
+        ui.send_signal(signal.SIGINT)
+        ui.wait()
+
+    assert len(rows) == 2
+    ((run_id, inputs),) = mb.rows(
+        "SELECT run_id, input_digests FROM lineage WHERE asset = 'study_tables'"
+    )
+    assert json.loads(inputs) == dict(mb.rows("SELECT study, digest FROM studies"))
+    with dg.DagsterInstance.from_config(str(mb.home / "dagster")) as instance:
+        assert instance.get_run_by_id(run_id).tags["dagster/sensor_name"] == mgnify_sensor.name
+        assert study.accession in instance.get_materialized_partitions(dg.AssetKey("study"))
