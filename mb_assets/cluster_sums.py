@@ -29,9 +29,9 @@ def sum_by_cluster(
 
     Returns
     -------
-    scipy.sparse.csr_array of shape (n_samples, n_clusters)
-        In canonical form, with no stored zeros. Integers are summed as int64. Floats are summed in
-        double precision and returned in their own type.
+    CSR array of shape (n_samples, n_clusters)
+        In canonical form, with no stored zeros; a ``csr_matrix`` if `counts` is one. Integers are
+        summed as int64. Floats are summed in double precision and returned in their own type.
 
     Raises
     ------
@@ -57,14 +57,15 @@ def sum_by_cluster(
         needed = len(clusters)
 
     values = matrix.data.view(np.uint8) if matrix.dtype == bool else matrix.data
-    data, indices, indptr = (
-        np.require(array, requirements=["C", "A"])
-        for array in (values, matrix.indices, matrix.indptr)
+    index_type = np.result_type(matrix.indices, matrix.indptr)
+    data = np.require(values, requirements=["C", "A"])
+    indices, indptr = (
+        np.require(array, index_type, ["C", "A"]) for array in (matrix.indices, matrix.indptr)
     )
     data, indices, indptr, has_zero = _core.sum_by_cluster(data, indices, indptr, labels, needed)
     if clusters is not None:
         indices = clusters[indices]
-    sums = sparse.csr_array((data, indices, indptr), shape=(matrix.shape[0], n_clusters))
+    sums = type(matrix)((data, indices, indptr), shape=(matrix.shape[0], n_clusters))
     if has_zero:
         sums.eliminate_zeros()
     sums.has_canonical_format = True

@@ -71,6 +71,14 @@ def test_narrow_types_do_not_overflow_or_lose_precision():
     assert sum_by_cluster(np.array([[2**24, 1, 1]], dtype="f4"), [0] * 3)[0, 0] == 2**24 + 2
 
 
+@pytest.mark.parametrize("container", [sparse.csr_array, sparse.csr_matrix])
+def test_the_container_is_kept_and_index_widths_may_differ(container):
+    counts = container([[1, 2]])
+    counts.indptr = counts.indptr.astype("i8")
+    sums = sum_by_cluster(counts, [0, 0])
+    assert (type(sums), sums[0, 0]) == (container, 3)
+
+
 def test_a_huge_label_needs_no_huge_buffer():
     sums = sum_by_cluster([[1, 2, 4]], [10**12, -1, 5])
     assert (sums.indices.tolist(), sums.data.tolist()) == ([5, 10**12], [4, 1])
