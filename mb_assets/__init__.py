@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mb_assets.cluster_sums import sum_by_cluster as sum_by_cluster
+    from mb_assets.crm.fit import fit_crm as fit_crm
     from mb_assets.deeptoa.estimator import DeepToA as DeepToA
     from mb_assets.errors import InputError as InputError
     from mb_assets.scifi.estimator import SCiFI as SCiFI
@@ -28,6 +29,7 @@ _MODULE_OF = {
     "agnes": "taxonomy.ward",
     "embed_lineages": "taxonomy.embedding",
     "sum_by_cluster": "cluster_sums",
+    "fit_crm": "crm.fit",
     "read_table": "tables.read",
 }
 

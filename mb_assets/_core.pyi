@@ -23,3 +23,18 @@ def embed_tree(parents: NDArray[np.int64], n_walks: int, seed: int) -> NDArray[n
 def ward_linkage(
     points: NDArray[np.float64], progress: Callable[[int], object] | None
 ) -> NDArray[np.float64]: ...
+def anneal_groups(
+    products: tuple[NDArray[np.float64], NDArray[np.float64], float, int],
+    n_groups: int,
+    price: float,
+    steps: int,
+    seed: int,
+) -> NDArray[np.int64]: ...
+def fit_consumer_resource(
+    growth: tuple[NDArray[np.float64], NDArray[np.float64]],
+    inhibited: tuple[NDArray[np.float64], NDArray[np.float64]],
+    initial: NDArray[np.float64],
+    last: NDArray[np.float64],
+    gamma: NDArray[np.float64],
+    model: object,
+) -> NDArray[np.float64]: ...

@@ -1,6 +1,7 @@
 """End-point abundances of Lee et al.'s soil microcosms, joined to their nitrate curves."""
 
 import zipfile
+from abc import abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,6 +17,7 @@ from mb_assets.lineages import lineage_from_ranks
 from mb_assets.sources.published import PublishedFile, PublishedSource
 from mb_assets.sources.soil_series import (
     MICROCOSM,
+    PAIR,
     REPOSITORY,
     SEQUENCED_SOILS,
     SERIES_FILES,
@@ -23,6 +25,7 @@ from mb_assets.sources.soil_series import (
     read_series,
 )
 from mb_assets.sources.source import RawTables
+from mb_assets.sources.time_series import SeriesSource, TimeSeries
 from mb_assets.tables.table import Table
 from mb_assets.workspace import Workspace
 
@@ -47,7 +50,7 @@ class SoilAbundances:
     lineages: list[str]
 
 
-class _SoilSource(PublishedSource):
+class _SoilSource(PublishedSource, SeriesSource):
     type: str
     arms: list[Literal["growth", "inhibited"]] = Field(
         default=["growth", "inhibited"],
@@ -55,13 +58,36 @@ class _SoilSource(PublishedSource):
         description='"growth", "inhibited" (with chloramphenicol), or both.',
     )
 
+    @abstractmethod
+    def abundances(self, workspace: Workspace) -> SoilAbundances: ...
+
+    def time_series(self, workspace: Workspace) -> TimeSeries:
+        """The 381 replicate pairs. Each starts from its soil's mean abundances at day 0."""
+        abundances = self.abundances(workspace)
+        at_start = (abundances.rows["arm"] == "initial").to_numpy()
+        soils = abundances.rows["soil"].to_numpy()
+        means = [abundances.values[at_start & (soils == s)].mean(axis=0) for s in SEQUENCED_SOILS]
+        names = [f"soil{soil}" for soil in SEQUENCED_SOILS]
+        series = paper_series(workspace)
+        key = [column for column in MICROCOSM if column in abundances.rows.columns]
+        readings = series.select(
+            "arm",
+            "time",
+            "native_ph",
+            "perturbed_ph",
+            pair=PAIR,
+            sample=_sample_name(key, pl.lit("growth")),
+            initial_sample=pl.format("soil{}", "soil"),
+            resource="no3",
+        )
+        return TimeSeries(readings, Table(names, abundances.features, csr_matrix(np.array(means))))
+
     def _join(self, abundances: SoilAbundances, curves: pl.DataFrame) -> RawTables:
         key = [column for column in MICROCOSM if column in curves.columns]
-        parts = [pl.col(c) if c == "arm" else pl.format(f"{c}{{}}", c) for c in key]
         metadata = (
             curves.filter(pl.col("arm").is_in(self.arms))
             .join(abundances.rows.with_row_index("row"), on=key, maintain_order="left")
-            .with_columns(sample=pl.concat_str(parts, separator="_"))
+            .with_columns(sample=_sample_name(key, pl.col("arm")))
         )
         counts = csr_matrix(abundances.values[metadata["row"].to_numpy()])
         samples = metadata["sample"].to_list()
@@ -151,6 +177,11 @@ class SoilAsvSource(_SoilSource):
             features=features,
             lineages=[lineage_from_ranks(row) for row in taxonomy[ranks].iter_rows(named=True)],
         )
+
+
+def _sample_name(key: list[str], arm: pl.Expr) -> pl.Expr:
+    parts = [arm if column == "arm" else pl.format(f"{column}{{}}", column) for column in key]
+    return pl.concat_str(parts, separator="_")
 
 
 def _read_zipped_csv(path: Path, needed: tuple[str, ...]) -> pl.DataFrame:

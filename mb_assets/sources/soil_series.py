@@ -21,10 +21,17 @@ SERIES_FILES = {
         "cc495ca4c03e02e97e1f6bcfb506b2a5a2f8870cdd9f0795c0e538eedf92f37e",
     ),
 }
+PUBLISHED_FITS = PublishedFile(
+    f"{REPOSITORY}/Method/FunctionAnalysis/results/model_parameters_fitting_nitrate.mat",
+    "2e145eed40785cab32ef3db87066ffd5ee57a50f777bd5f93d20d0ee4065721b",
+)
+# Of the one biomass in those fits, per day.
+PUBLISHED_GROWTH_RATE = 4.8
 
 SEQUENCED_SOILS = (3, 5, 6, 9, 11, 12, 14, 15, 16, 17)
 MICROCOSM = ("soil", "acid", "arm", "replicate")
 SOLUTES = ("no3", "no2")
+PAIR = pl.format("soil{}_acid{}_replicate{}", "soil", "acid", "replicate")
 
 _POINTS = 10
 _COLUMN_TAG = {"growth": "none", "inhibited": "chl"}
@@ -75,6 +82,17 @@ def paper_series(workspace: Workspace) -> pl.DataFrame:
     """`read_series` for the paper's 762 microcosms."""
     return read_series(workspace).filter(
         pl.col("soil").is_in(SEQUENCED_SOILS), ~_is_in(("soil", "acid"), _INCOMPLETE_CONDITIONS)
+    )
+
+
+def published_fits(workspace: Workspace) -> pl.DataFrame:
+    """Lee et al.'s one-biomass fit of each `pair`: `initial_rate` (mM/day), `depletion_time`."""
+    from scipy.io import loadmat
+
+    parameters = loadmat(PUBLISHED_FITS.path(workspace), variable_names=["paras"])["paras"]
+    pairs = read_series(workspace).select("soil", "acid", "replicate").unique()
+    return pairs.sort(pairs.columns, descending=[False, True, False]).select(
+        pair=PAIR, initial_rate=parameters[:, 2], depletion_time=parameters[:, 3]
     )
 
 

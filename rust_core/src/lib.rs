@@ -1,6 +1,8 @@
 //! `mb_assets._core`: each function converts its arguments, releases the GIL and calls a kernel.
 
+mod annealing;
 mod cluster_sums;
+mod crm;
 mod node2vec;
 mod text;
 mod ward;
@@ -20,7 +22,9 @@ pub fn to_python(error: Error) -> PyErr {
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(annealing::anneal_groups, module)?)?;
     module.add_function(wrap_pyfunction!(cluster_sums::sum_by_cluster, module)?)?;
+    module.add_function(wrap_pyfunction!(crm::fit_consumer_resource, module)?)?;
     module.add_function(wrap_pyfunction!(text::read_cells, module)?)?;
     module.add_function(wrap_pyfunction!(text::read_rows, module)?)?;
     module.add_function(wrap_pyfunction!(node2vec::embed_tree, module)?)?;

@@ -2,7 +2,9 @@
 
 #![deny(missing_docs)]
 
+pub mod annealing;
 pub mod cluster_sums;
+pub mod crm;
 mod error;
 mod monitor;
 pub mod node2vec;

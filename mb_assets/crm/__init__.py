@@ -1,0 +1,1 @@
+"""The consumer-resource model: its solution, its fit and its null test."""

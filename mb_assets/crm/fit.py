@@ -1,0 +1,176 @@
+"""`fit_crm`: each replicate's rates and depletion time."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mb_assets.crm.groupings import Groupings, fit_groupings, search_gamma
+from mb_assets.crm.intervals import rate_margins
+from mb_assets.crm.model import Course, GammaReading, Model
+from mb_assets.crm.series import Series, as_matrix, as_series
+from mb_assets.errors import InputError
+
+SEARCH_ROUNDS = 30
+# A share of the duration or of the resource that counts as none.
+_NEGLIGIBLE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class CrmFit:
+    """A fit to the very curves that it describes. It predicts no other replicate."""
+
+    rates: np.ndarray
+    """(replicates, groups) Resource per biomass and time; 0 for a group that starts absent."""
+    depletion_time: np.ndarray
+    """(replicates,) When growth stops."""
+    loss: np.ndarray
+    """(replicates,)"""
+    gamma: np.ndarray
+    """(groups,) As given, or as found."""
+    series: Series
+    initial: np.ndarray
+    final: np.ndarray
+    model: Model
+
+    @cached_property
+    def course(self) -> Course:
+        """The fitted growth arm, for its biomasses at any time."""
+        return self.model.course(self.initial, self.rates, self.gamma, self.depletion_time)
+
+    @property
+    def fitted_resource(self) -> np.ndarray:
+        """(replicates, points) At the growth arm's readings."""
+        return self.series.growth.fitted(self.course)
+
+    @property
+    def fitted_inhibited_resource(self) -> np.ndarray:
+        """(replicates, points) At the inhibited arm's readings."""
+        return self.series.inhibited.fitted(self.course.inhibited())
+
+    @property
+    def fitted_final(self) -> np.ndarray:
+        """(replicates, groups) The biomasses at the end."""
+        return self.course.final_biomass()
+
+    @property
+    def initial_carbon(self) -> np.ndarray:
+        """(replicates,) The carbon used until growth stops, in biomass x time.
+
+        It is the whole supply only where `limited_by` is "carbon", and otherwise a lower bound.
+        """
+        return self.course.carbon_used(self.depletion_time[:, None])[:, 0]
+
+    @property
+    def limited_by(self) -> np.ndarray:
+        """(replicates,) What ran out first: "carbon", "resource" or, by the end, "nothing"."""
+        growth = self.series.growth
+        left = growth.balance(self.course, self.depletion_time[:, None]) / growth.start().resource
+        still_growing = self.depletion_time > self.model.duration * (1 - _NEGLIGIBLE)
+        return np.select(
+            [left[:, 0] < _NEGLIGIBLE, still_growing], ["resource", "nothing"], "carbon"
+        )
+
+    @cached_property
+    def rate_intervals(self) -> np.ndarray:
+        """(replicates, groups, 2) Linearised 95% intervals, cut at zero but not at `max_rate`."""
+        margins = rate_margins(self.series, self.course, self.final, self.gamma, self.model)
+        return np.stack([np.maximum(self.rates - margins, 0), self.rates + margins], axis=2)
+
+    @property
+    def identified(self) -> np.ndarray:
+        """(replicates, groups) Whether the interval excludes both zero and `max_rate`."""
+        low, high = np.moveaxis(self.rate_intervals, 2, 0)
+        return (low > 0) & (high < self.model.max_rate)
+
+
+def fit_crm(
+    time: Any,
+    resource: Any,
+    inhibited_time: Any,
+    inhibited_resource: Any,
+    initial: Any,
+    final: Any,
+    gamma: Any = None,
+    *,
+    gamma_is: GammaReading = "rate",
+    duration: float | None = None,
+    max_rate: float = 5.0,
+    biomass_weight: float = 10.0,
+    growth_needs_resource: bool = False,
+) -> CrmFit:
+    """Fit the consumer-resource model of Schmitt et al. to each replicate.
+
+    Group ``i`` grows as ``x_i(0) exp(g_i min(t, t*))``, and not at all in the inhibited arm. In
+    each arm the resource falls from its first reading at ``sum(r_i x_i)``, down to zero. The rates
+    ``r`` and the depletion time ``t*`` minimise the authors' loss::
+
+        (MSE of the growth arm + MSE of the inhibited arm) / (readings in both)
+            + biomass_weight * MSE of the end biomasses
+
+    The defaults are the authors', and suit days, mM, and biomasses as multiples of the whole
+    community at time zero. They search by differential evolution; this uses the model's structure.
+
+    Parameters
+    ----------
+    time, resource, inhibited_time, inhibited_resource : (replicates, points) arrays
+        The readings of each arm, in any order, with NaN where one is missing.
+    initial, final : (replicates, groups) arrays
+        Absolute biomasses of one to eight groups, at time zero and at the end of the growth arm.
+        A group that starts absent stays absent: its rate is 0 and not `identified`, and its end
+        biomass counts in the loss.
+    gamma : (groups,) array, optional
+        Shared by all replicates. By default it is searched for the least mean loss.
+    gamma_is : "rate" or "yield"
+        ``g = gamma``, as in the authors' fits, or ``g = gamma * r``, as in their printed equations.
+    duration : float, optional
+        The latest ``t*``. By default, the last time rounded up to a whole number.
+    max_rate : float
+        The upper bound of the rates. It may be infinite.
+    biomass_weight : float
+        See the loss.
+    growth_needs_resource : bool
+        Whether ``t*`` must come no later than the end of the resource, as the full equations
+        demand. The authors' loss does not ask for that.
+
+    Returns
+    -------
+    CrmFit
+        With `rates` (replicates, groups), `depletion_time` (replicates,), the fitted curves, the
+        initial carbon and intervals.
+    """
+    series = as_series(time, resource, inhibited_time, inhibited_resource)
+    model = Model(
+        duration=np.ceil(series.last_time) if duration is None else duration,
+        gamma_is=gamma_is,
+        growth_needs_resource=growth_needs_resource,
+        max_rate=max_rate,
+        biomass_weight=biomass_weight,
+    )
+    return fit_series(
+        series, as_matrix(initial, "initial"), as_matrix(final, "final"), gamma, model
+    )
+
+
+def fit_series(
+    series: Series, initial: np.ndarray, final: np.ndarray, gamma: Any, model: Model
+) -> CrmFit:
+    """`fit_crm` for series that are already checked."""
+    if initial.shape != final.shape or len(initial) != len(series):
+        raise InputError(
+            f"initial has shape {initial.shape} and final {final.shape}. Give both a row for each "
+            f"of the {len(series)} replicates and a column for each group."
+        )
+    groupings = Groupings(initial[None], final[None])
+    if gamma is None:
+        gamma = search_gamma(series, groupings, model, rounds=SEARCH_ROUNDS)
+    gamma = as_matrix(gamma, "gamma")
+    if gamma.shape != (1, initial.shape[1]):
+        raise InputError(
+            f"gamma has {gamma.size} values, but there are {initial.shape[1]} groups. "
+            "Give one for each, or leave it out to have it searched."
+        )
+    fits = fit_groupings(series, groupings, gamma, model)
+    found = fits.rates[0], fits.depletion_time[0], fits.loss[0], gamma[0]
+    return CrmFit(*found, series, initial, final, model)

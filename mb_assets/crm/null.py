@@ -1,0 +1,161 @@
+"""The paper's null test: do random groups of the same initial abundance fit the curves as well?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from mb_assets.crm.groupings import Groupings, fit_groupings, search_gamma
+from mb_assets.crm.model import Model
+from mb_assets.crm.series import Series
+
+# Every grouping, real or random, gets this search for gamma, on at most this many replicates.
+SEARCH_ROUNDS = 8
+SEARCH_REPLICATES = 26
+_MATCHED = 0.02
+_DRAWS_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Time series, and (replicates, features) absolute abundances at both ends of each."""
+
+    series: Series
+    initial: sparse.csr_array
+    final: sparse.csr_array
+
+    def take(self, rows: np.ndarray) -> "Experiment":
+        return Experiment(self.series.take(rows), self.initial[rows], self.final[rows])
+
+    def sums(self, labels: np.ndarray, n_groups: int) -> Groupings:
+        """The biomasses under (groupings, features) labels, in which -1 is in no group."""
+        groupings, features = np.nonzero(labels >= 0)
+        columns = groupings * n_groups + labels[groupings, features]
+        membership = sparse.csr_array(
+            (np.ones(len(features)), (features, columns)),
+            shape=(labels.shape[1], len(labels) * n_groups),
+        )
+        shape = (len(self.series), len(labels), n_groups)
+        initial, final = (
+            (table @ membership).toarray().reshape(shape).transpose(1, 0, 2)
+            for table in (self.initial, self.final)
+        )
+        return Groupings(initial, final)
+
+
+@dataclass(frozen=True)
+class NullTest:
+    """Mean errors over the replicates: the resource's MSE, the loss, and each group's MSE."""
+
+    randomised: int | None
+    """The one group that was drawn at random, or None for all."""
+    real: np.ndarray
+    """(2 + groups,)"""
+    random: np.ndarray
+    """(draws, 2 + groups)"""
+
+    @property
+    def p_values(self) -> np.ndarray:
+        """The share of groupings, the real one included, whose error is no higher than its."""
+        as_good = (self.random <= self.real * (1 + 1e-9)).sum(axis=0)
+        return (1 + as_good) / (1 + len(self.random))
+
+
+def null_tests(
+    parts: Sequence[tuple[Experiment, np.ndarray]],
+    model: Model,
+    *,
+    n_groups: int,
+    gamma: np.ndarray | None,
+    draws: int,
+    seed: int,
+    advance: Callable[[], None] = lambda: None,
+) -> list[NullTest]:
+    """Test all groups together and, if there are several, each alone (Schmitt et al., Fig. S16).
+
+    Parameters
+    ----------
+    parts
+        Replicates, each set with the (features,) labels of its real groups. For a held-out test,
+        these are the folds with the groups that were learned without them. A draw goes through
+        the features in the same order in every part. Independent draws would average out over the
+        parts, which real groups do not, and so make the p-values too small.
+    gamma : (groups,) array or None
+        Fixed for real and random groups alike, or searched for each in the same way.
+    advance
+        Called after each test.
+    """
+    n_replicates = sum(len(experiment.series) for experiment, _ in parts)
+
+    def errors(labels_of_parts: list[np.ndarray]) -> np.ndarray:
+        totals = [
+            _summed_errors(experiment.series, experiment.sums(labels, n_groups), gamma, model)
+            for (experiment, _), labels in zip(parts, labels_of_parts, strict=True)
+        ]
+        return np.sum(totals, axis=0) / n_replicates
+
+    real = errors([labels[None] for _, labels in parts])[0]
+    abundances = [experiment.initial.mean(axis=0) for experiment, _ in parts]
+    rng = np.random.default_rng(seed)
+    tests = []
+    for randomised in [None, *range(n_groups)] if n_groups > 1 else [None]:
+        groups = range(n_groups) if randomised is None else [randomised]
+        random = []
+        for done in range(0, draws, _DRAWS_AT_ONCE):
+            orders = [
+                rng.permutation(len(abundances[0])) for _ in range(done, draws)[:_DRAWS_AT_ONCE]
+            ]
+            drawn = [
+                np.array([redraw(labels, groups, abundance, order) for order in orders])
+                for (_, labels), abundance in zip(parts, abundances, strict=True)
+            ]
+            random.append(errors(drawn))
+        tests.append(NullTest(randomised, real, np.vstack(random)))
+        advance()
+    return tests
+
+
+def redraw(
+    labels: np.ndarray, groups: Sequence[int], abundance: np.ndarray, order: np.ndarray
+) -> np.ndarray:
+    """Refill `groups` from the features that no other group holds.
+
+    Features join in the given `order`, passing over any that would overshoot, until the group's
+    initial abundance is within 2% of the real one's or no feature fits.
+    """
+    drawn = np.where(np.isin(labels, groups), -1, labels).astype(np.int32)
+    for group in groups:
+        target = abundance[labels == group].sum()
+        room, waiting = target * (1 + _MATCHED), order[drawn[order] < 0]
+        while room > 2 * _MATCHED * target and len(waiting := waiting[abundance[waiting] <= room]):
+            filled = abundance[waiting].cumsum()
+            enough = np.searchsorted(filled, room - 2 * _MATCHED * target) + 1
+            taken = min(enough, np.searchsorted(filled, room, side="right"))
+            drawn[waiting[:taken]] = group
+            room, waiting = room - filled[taken - 1], waiting[taken:]
+    return drawn
+
+
+def _summed_errors(
+    series: Series, groupings: Groupings, gamma: np.ndarray | None, model: Model
+) -> np.ndarray:
+    """(groupings, 2 + groups) The errors of `NullTest`, summed over the replicates."""
+    n_groupings, n_replicates, n_groups = groupings.initial.shape
+    if gamma is None:
+        few = np.linspace(0, n_replicates - 1, min(n_replicates, SEARCH_REPLICATES)).astype(int)
+        gamma = search_gamma(series.take(few), groupings.take(few), model, rounds=SEARCH_ROUNDS)
+    gamma = np.broadcast_to(gamma, (n_groupings, n_groups))
+    fits = fit_groupings(series, groupings, gamma, model)
+    errors = []
+    for one in range(n_groupings):
+        course = model.course(
+            groupings.initial[one], fits.rates[one], gamma[one], fits.depletion_time[one]
+        )
+        errors.append((course.final_biomass() - groupings.final[one]) ** 2)
+    biomass = np.array(errors)
+    # What the biomasses leave of the loss is the sum of the arms' MSEs over their readings.
+    readings = series.growth.n_readings + series.inhibited.n_readings
+    n_arms = 1 + (series.inhibited.n_readings > 0)
+    resource = (fits.loss - model.biomass_weight * biomass.mean(axis=2)) * readings / n_arms
+    return np.dstack([resource, fits.loss, biomass]).sum(axis=1)
