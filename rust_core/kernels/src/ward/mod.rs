@@ -25,6 +25,8 @@ use shortlist::Shortlist;
 
 /// Refreshing fewer shortlists than this is not worth another thread.
 const REFRESHES_PER_TASK: usize = 64;
+/// Searches are made in multiples of this, to fill the packets of several threads.
+const SEARCHES_PER_BATCH: usize = 4 * packet::WIDTH;
 
 /// The Ward linkage of row-major `points`, in SciPy's form, on the current rayon pool.
 ///
@@ -79,12 +81,8 @@ impl Rounds<'_> {
             // Searches wait until nothing else can be done: they are cheaper in large batches.
             let updated = if self.stale.is_empty() {
                 index.update(&self.clusters, &std::mem::take(&mut self.changed));
-                search(
-                    &index,
-                    &self.clusters,
-                    std::mem::take(&mut self.lost),
-                    monitor,
-                )?
+                let searchers = self.take_most_urgent();
+                search(&index, &self.clusters, searchers, monitor)?
             } else {
                 self.refresh_stale()
             };
@@ -98,6 +96,25 @@ impl Rounds<'_> {
             monitor.advance(alive_before - self.clusters.n_alive());
         }
         Ok(())
+    }
+
+    /// The fifth of the lost clusters that may merge soonest; at the start, all of them.
+    ///
+    /// The others can wait until there are fewer clusters to search through. Their shortlists would
+    /// often run dry again before their turn came.
+    fn take_most_urgent(&mut self) -> Vec<usize> {
+        if self.lost.len() == self.clusters.n_alive() {
+            return std::mem::take(&mut self.lost);
+        }
+        let floor = |id: usize| self.shortlists[id].floor();
+        self.lost.sort_by(|&a, &b| floor(b).total_cmp(&floor(a)));
+        let n_urgent = self
+            .lost
+            .len()
+            .div_ceil(5)
+            .next_multiple_of(SEARCHES_PER_BATCH);
+        self.lost
+            .split_off(self.lost.len().saturating_sub(n_urgent))
     }
 
     fn refresh_stale(&mut self) -> Vec<(usize, Shortlist)> {
