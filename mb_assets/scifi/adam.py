@@ -10,19 +10,26 @@ _EPSILON = 1e-10
 class Adam:
     """Updates `values` in place from `gradient`, which the caller fills.
 
-    ``torch.optim`` spends longer on its bookkeeping than these small networks spend on a step.
+    This calls the kernel behind ``torch.optim.Adam(fused=True)`` directly, because that class
+    spends longer on bookkeeping than these small networks spend on a whole step.
     """
 
     def __init__(self, values: torch.Tensor) -> None:
         self.values = values
         self.gradient = torch.zeros_like(values)
-        self._mean = torch.zeros_like(values)
-        self._square = torch.zeros_like(values)
-        self._steps = 0
+        self._steps = values.new_zeros(())
+        mean, square = torch.zeros_like(values), torch.zeros_like(values)
+        self._state = ([values], [self.gradient], [mean], [square], [], [self._steps])
 
     def step(self, rate: float) -> None:
         self._steps += 1
-        rate *= (1 - _MEMORY**self._steps) ** 0.5 / (1 - _MOMENTUM**self._steps)
-        self._mean.lerp_(self.gradient, 1 - _MOMENTUM)
-        self._square.lerp_(self.gradient.square_(), 1 - _MEMORY)
-        self.values.addcdiv_(self._mean, self._square.sqrt().add_(_EPSILON), value=-rate)
+        torch._fused_adam_(
+            *self._state,
+            lr=rate,
+            beta1=_MOMENTUM,
+            beta2=_MEMORY,
+            weight_decay=0.0,
+            eps=_EPSILON,
+            amsgrad=False,
+            maximize=False,
+        )

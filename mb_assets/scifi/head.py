@@ -1,19 +1,19 @@
 """The structure-function map: averaged networks on fixed group sums and covariates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from mb_assets.scifi import training
 from mb_assets.scifi.network import run_layers
 from mb_assets.scifi.problem import Problem
 from mb_assets.scifi.recipe import Recipe
 from mb_assets.scifi.scaling import Scale, fit_scale
 from mb_assets.scifi.streams import Stage, Streams
-from mb_assets.scifi.training import Trainer
+from mb_assets.scifi.training import LOG_OFFSET, Trainer, lean_torch, with_constant
+from mb_assets.scifi.validation import HUBER_DELTA
 
-HEAD_SHARE = 0.5
+HEAD_SHARE = 0.7
 N_NETWORKS = 5
 _ROWS_AT_ONCE = 8192
 
@@ -30,8 +30,8 @@ class Head:
     input_scale: Scale
     input_range: np.ndarray
     """(2, inputs) Standardised."""
-    layers: list[tuple[np.ndarray, np.ndarray]]
-    """Weights (networks, out, in) and biases (networks, out, 1)."""
+    weights: list[np.ndarray]
+    """(networks, out, in) for each layer."""
     activation: str
     categorical: bool
     target_scale: Scale
@@ -41,12 +41,12 @@ class Head:
     def predict(self, sums: np.ndarray, covariates: np.ndarray) -> np.ndarray:
         """(samples, outputs) The function, or each class's probability."""
         raw = np.hstack([_with_logs(sums, self.log_offsets), covariates])
-        inputs = torch.from_numpy(np.clip(self.input_scale.apply(raw), *self.input_range))
-        layers = [(torch.tensor(w).double(), torch.tensor(b).double()) for w, b in self.layers]
+        inputs = with_constant(np.clip(self.input_scale.apply(raw), *self.input_range))
+        weights = [torch.tensor(weight, dtype=torch.float64) for weight in self.weights]
         parts = []
-        for rows in inputs.split(_ROWS_AT_ONCE):
-            shared = rows.T.expand(len(layers[0][0]), -1, -1)
-            outputs = run_layers(layers, self.activation, shared)[1][-1]
+        for rows in torch.from_numpy(inputs).split(_ROWS_AT_ONCE):
+            shared = rows.T.expand(len(weights[0]), -1, -1)
+            outputs = run_layers(weights, self.activation, shared)[1][-1]
             parts.append((outputs.softmax(1) if self.categorical else outputs).mean(0).T)
         mean = torch.cat(parts).numpy()
         if self.categorical:
@@ -56,14 +56,13 @@ class Head:
         )
 
 
+@lean_torch()
 def fit_head(problem: Problem, sums: np.ndarray, recipe: Recipe, device: torch.device) -> Head:
     """Train on all of `problem`, from its (samples, groups) sums and its covariates.
 
     With neither, the head predicts the mean.
     """
-    offsets = (
-        training.LOG_OFFSET * sums.mean(axis=0, dtype=float) if recipe.log_sums else np.empty(0)
-    )
+    offsets = LOG_OFFSET * sums.mean(axis=0, dtype=float) if recipe.log_sums else np.empty(0)
     offsets[offsets == 0] = 1
     raw = _with_logs(sums, offsets)
     scale = fit_scale(raw)
@@ -71,9 +70,9 @@ def fit_head(problem: Problem, sums: np.ndarray, recipe: Recipe, device: torch.d
     if inputs.shape[1]:
         everything = np.ones((N_NETWORKS, len(sums)), bool)
         trainer = train_on_fixed(problem, scale.apply(raw), everything, recipe, device)
-        layers = [(w.cpu().numpy(), b.cpu().numpy()) for w, b in trainer.networks.layers]
+        weights = [weight.cpu().numpy() for weight in trainer.networks.weights]
     else:
-        layers = [_constant_layer(problem)]
+        weights = [_constant_layer(problem)]
 
     unit = problem.abundance_scale
     if recipe.log_sums:
@@ -87,7 +86,7 @@ def fit_head(problem: Problem, sums: np.ndarray, recipe: Recipe, device: torch.d
             np.concatenate([scale.spread, problem.covariate_scale.spread]),
         ),
         input_range=np.array([inputs.min(axis=0), inputs.max(axis=0)], float),
-        layers=layers,
+        weights=weights,
         activation=recipe.activation,
         categorical=problem.categorical,
         target_scale=problem.target_scale,
@@ -98,7 +97,16 @@ def fit_head(problem: Problem, sums: np.ndarray, recipe: Recipe, device: torch.d
 def train_on_fixed(
     problem: Problem, inputs: np.ndarray, splits: np.ndarray, recipe: Recipe, device: torch.device
 ) -> Trainer:
-    """Train a network for each row of `splits` on standardised `inputs` and the covariates."""
+    """Train a network for each row of `splits` on standardised `inputs` and the covariates.
+
+    The search's noise and nearly absolute loss help to find groups, but would blunt a prediction
+    of the mean, so both are eased here.
+    """
+    recipe = replace(
+        recipe,
+        sum_noise=min(recipe.sum_noise, len(inputs) ** -0.5),
+        huber_delta=max(recipe.huber_delta, HUBER_DELTA),
+    )
     streams = Streams(problem.seed, Stage.HEAD, range(len(splits)), device)
     trainer = Trainer(problem, inputs, splits, inputs.shape[1], recipe, streams)
     trainer.learn_function(int(np.ceil(recipe.n_steps * HEAD_SHARE)))
@@ -109,9 +117,9 @@ def _with_logs(sums: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return np.log(sums + offsets) if len(offsets) else sums
 
 
-def _constant_layer(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+def _constant_layer(problem: Problem) -> np.ndarray:
     n_outputs = problem.targets.shape[1]
     bias = np.zeros(n_outputs)
     if problem.categorical:
         bias = np.log(np.maximum(problem.targets.mean(axis=0, dtype=float), 1e-12))
-    return np.zeros((1, n_outputs, 0)), bias.reshape(1, n_outputs, 1)
+    return bias.reshape(1, n_outputs, 1)

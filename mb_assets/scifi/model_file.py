@@ -33,8 +33,7 @@ def save_model(estimator: BaseSCiFI, path: str | Path) -> None:
         "target_scale": np.array([head.target_scale.center, head.target_scale.spread]),
         "target_range": head.target_range,
     }
-    for depth, (weight, bias) in enumerate(head.layers):
-        arrays |= {f"weight_{depth}": weight, f"bias_{depth}": bias}
+    arrays |= {f"weight_{depth}": weight for depth, weight in enumerate(head.weights)}
     settings = estimator.get_params()
     if isinstance(settings["random_state"], np.random.RandomState):
         settings["random_state"] = None
@@ -43,7 +42,7 @@ def save_model(estimator: BaseSCiFI, path: str | Path) -> None:
         "estimator": "SCiFIClassifier" if head.categorical else "SCiFI",
         "settings": settings,
         "activation": head.activation,
-        "n_layers": len(head.layers),
+        "n_layers": len(head.weights),
         "fitted": {name: state[name] for name in (*_NUMBERS, *_NAMES) if name in state},
     }
     text = json.dumps(description, default=lambda value: np.asarray(value).tolist())
@@ -85,10 +84,7 @@ def _rebuild(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> SCiF
         log_offsets=arrays["log_offsets"],
         input_scale=Scale(*arrays["input_scale"]),
         input_range=arrays["input_range"],
-        layers=[
-            (arrays[f"weight_{depth}"], arrays[f"bias_{depth}"])
-            for depth in range(description["n_layers"])
-        ],
+        weights=[arrays[f"weight_{depth}"] for depth in range(description["n_layers"])],
         activation=description["activation"],
         categorical=isinstance(estimator, SCiFIClassifier),
         target_scale=Scale(*arrays["target_scale"]),

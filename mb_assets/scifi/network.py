@@ -1,7 +1,8 @@
 """A batch of small networks, one per member, with the backward pass written out.
 
 Tensors are (members, units, samples). Autograd would cost more than the arithmetic at this size;
-the tests hold these gradients to it.
+the tests hold these gradients to it. There are no biases: the last input is the constant 1, and
+the last unit of each hidden layer starts by passing it on.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,8 +14,6 @@ from mb_assets.scifi.adam import Adam
 from mb_assets.scifi.recipe import Recipe
 from mb_assets.scifi.streams import Noise, Streams
 
-Layer = tuple[torch.Tensor, torch.Tensor]
-
 _ACTIVATIONS = {"relu": torch.relu_, "gelu": torch.nn.functional.gelu}
 _SLOPES: dict[str, Callable[..., torch.Tensor]] = {
     "relu": lambda gradient, before: torch.ops.aten.threshold_backward.default(gradient, before, 0),
@@ -23,36 +22,37 @@ _SLOPES: dict[str, Callable[..., torch.Tensor]] = {
 
 
 def run_layers(
-    layers: Sequence[Layer],
+    weights: Sequence[torch.Tensor],
     activation: str,
     inputs: torch.Tensor,
     masks: Sequence[torch.Tensor] = (),
 ) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
     """Each layer's input and output. The last output is the networks'; `masks` drop units out."""
-    seen, made = [inputs], []
-    for depth, (weight, bias) in enumerate(layers):
-        made.append(torch.bmm(weight, seen[-1]).add_(bias))
-        if depth < len(layers) - 1:
-            hidden = _ACTIVATIONS[activation](made[-1])
-            seen.append(hidden * masks[depth] if masks else hidden)
+    seen, made = [inputs], [torch.bmm(weights[0], inputs)]
+    for depth, weight in enumerate(weights[1:]):
+        hidden = _ACTIVATIONS[activation](made[-1])
+        seen.append(hidden * masks[depth] if masks else hidden)
+        made.append(torch.bmm(weight, seen[-1]))
     return seen, made
 
 
 class Networks:
-    """Multilayer perceptrons whose parameters share one buffer, so one Adam step moves all."""
+    """Multilayer perceptrons whose weights share one buffer, so that one Adam step moves all."""
 
     def __init__(
         self, n_inputs: int, n_outputs: int, batch_size: int, recipe: Recipe, streams: Streams
     ) -> None:
-        widths = [n_inputs, *recipe.hidden_layers, n_outputs]
-        starts = []
-        for fan_in, fan_out in pairwise(widths):
-            for columns in (fan_in, 1):
-                uniform = streams.draw(lambda rng, size: rng.uniform(-1, 1, size), fan_out, columns)
-                starts.append(uniform / fan_in**0.5)
-        self._adam = Adam(torch.cat([start.flatten() for start in starts]))
-        self.layers = _as_layers(self._adam.values, starts)
-        self.gradients = _as_layers(self._adam.gradient, starts)
+        starts = [
+            streams.draw(lambda rng, size: rng.uniform(-1, 1, size), fan_out, fan_in) / fan_in**0.5
+            for fan_in, fan_out in pairwise([n_inputs, *recipe.hidden_layers, n_outputs])
+        ]
+        for hidden in starts[:-1]:
+            hidden[:, -1] = 0
+            hidden[:, -1, -1] = 1
+        self.adam = Adam(torch.cat([start.flatten() for start in starts]))
+        self.weights = _views(self.adam.values, starts)
+        self.gradients = _views(self.adam.gradient, starts)
+        self._transposed = [weight.mT for weight in self.weights]
         self._activation = recipe.activation
         keep = 1 - recipe.dropout
         self._dropout = [
@@ -63,34 +63,26 @@ class Networks:
 
     def predict(self, inputs: torch.Tensor) -> torch.Tensor:
         """The outputs without dropout."""
-        return run_layers(self.layers, self._activation, inputs)[1][-1]
+        return run_layers(self.weights, self._activation, inputs)[1][-1]
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         """The outputs in training, remembering what `backward` needs."""
         self._masks = [noise.next(inputs.shape[2]) for noise in self._dropout]
-        self._seen, self._made = run_layers(self.layers, self._activation, inputs, self._masks)
+        self._seen, self._made = run_layers(self.weights, self._activation, inputs, self._masks)
         return self._made[-1]
 
     def backward(self, gradient: torch.Tensor) -> torch.Tensor:
         """Fill `gradients` from the gradient at the outputs, and return that at the inputs."""
-        for depth in reversed(range(len(self.layers))):
-            of_weight, of_bias = self.gradients[depth]
-            torch.bmm(gradient, self._seen[depth].mT, out=of_weight)
-            torch.sum(gradient, 2, keepdim=True, out=of_bias)
-            gradient = torch.bmm(self.layers[depth][0].mT, gradient)
+        for depth in reversed(range(len(self.weights))):
+            torch.bmm(gradient, self._seen[depth].mT, out=self.gradients[depth])
+            gradient = torch.bmm(self._transposed[depth], gradient)
             if depth:
                 if self._masks:
                     gradient *= self._masks[depth - 1]
                 gradient = _SLOPES[self._activation](gradient, self._made[depth - 1])
         return gradient
 
-    def step(self, rate: float, decay: float) -> None:
-        """One step of Adam with decoupled weight decay."""
-        self._adam.values.mul_(1 - rate * decay)
-        self._adam.step(rate)
 
-
-def _as_layers(buffer: torch.Tensor, like: Sequence[torch.Tensor]) -> list[Layer]:
+def _views(buffer: torch.Tensor, like: Sequence[torch.Tensor]) -> list[torch.Tensor]:
     parts = buffer.split([tensor.numel() for tensor in like])
-    views = [part.view_as(tensor) for part, tensor in zip(parts, like, strict=True)]
-    return list(zip(views[::2], views[1::2], strict=True))
+    return [part.view_as(tensor) for part, tensor in zip(parts, like, strict=True)]

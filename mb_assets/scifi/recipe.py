@@ -28,25 +28,21 @@ class Recipe:
     hidden_layers: Sequence[int] = (16, 16)
     activation: Literal["relu", "gelu"] = "relu"
     log_sums: bool = True
+    sum_noise: float = 0.15
     dropout: float = 0.0
-    n_steps: int = 420
-    batch_size: int | None = 128
+    huber_delta: float = 0.4
+    n_steps: int = 300
+    warm_up_steps: int | Literal["auto"] = "auto"
+    batch_size: int | None = 256
     learning_rate: float = 0.02
-    group_learning_rate: float = 0.15
-    gate_learning_rate: float = 0.15
-    gate_start: float = 1.0
-    temperature: float = 1.0
-    min_temperature: float = 0.3
+    group_learning_rate: float = 0.4
+    gate_learning_rate: float = 0.3
+    gate_start: float = 2.0
+    temperature: float = 4.0
+    min_temperature: float = 0.7
     temperature_decay: float | Literal["auto"] = "auto"
     device: str = "auto"
     random_state: Any = None
-
-    def temperature_at(self, step: int) -> float:
-        """The annealed temperature; ``auto`` reaches the minimum at the last step."""
-        decay = self.temperature_decay
-        if decay == "auto":
-            decay = (self.min_temperature / self.temperature) ** (1 / self.n_steps)
-        return max(self.temperature * float(decay) ** step, self.min_temperature)
 
 
 def _is_count(value: Any) -> bool:
@@ -95,7 +91,13 @@ _RULES: dict[str, _Rule] = {
     "activation": ("'relu' or 'gelu'", lambda v: v in ("relu", "gelu")),
     "log_sums": _SWITCH,
     "dropout": ("at least 0 and below 1", lambda v: _is_number(v) and 0 <= v < 1),
+    "sum_noise": ("a number from 0", lambda v: _is_number(v) and v >= 0),
+    "huber_delta": (
+        "a number above 0, or infinity",
+        lambda v: isinstance(v, Real) and float(v) > 0,
+    ),
     "n_steps": _COUNT,
+    "warm_up_steps": ("'auto' or a whole number", lambda v: _is_auto(v) or v == 0 or _is_count(v)),
     "batch_size": (
         "None or a whole number from 8",
         lambda v: v is None or (_is_count(v) and v >= 8),

@@ -1,6 +1,6 @@
 """The whole procedure on one training set: ensembles, choices, consensus and the final map."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,28 +11,36 @@ from mb_assets.scifi.grouping import Grouping
 from mb_assets.scifi.head import Head, fit_head, train_on_fixed
 from mb_assets.scifi.problem import Problem
 from mb_assets.scifi.recipe import Recipe
+from mb_assets.scifi.schedule import Phase, plan_phases
 from mb_assets.scifi.screening import screen
 from mb_assets.scifi.streams import Stage, Streams
-from mb_assets.scifi.training import Trainer
-from mb_assets.scifi.validation import EVIDENCE, Validation, validate, validate_mean
+from mb_assets.scifi.training import Trainer, lean_torch
+from mb_assets.scifi.validation import Validation, validate, validate_mean
 
-# The automatic sparsities, times the number of samples.
-LADDER = (0.0, 0.03, 0.1, 0.3, 1.0, 3.0)
+# Standard errors by which groups must beat every prediction that is made without them.
+EVIDENCE = 1.5
+# Validation loss is raised by this share for as many members as there are samples.
 MEMBER_COST = 0.5
-REFINE_SHARE = 0.3
-N_REFINERS = 5
 _PATIENCE = 2
+
+N_REFINERS = 3
+REFINE_SHARE = 0.35
+RELAX = 0.5
+BOOST = 1.0
+_SETTLING_STEPS = 30
+_DOUBT = 0.02
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """The members at one point of their training."""
+    """The members at the end of one phase of their training."""
 
-    sparsity: float
-    step: int
+    phase: Phase
     labels: np.ndarray
     """(members, candidates)"""
     validation: Validation
+    without_groups: Validation
+    """The same networks, with every sum held at its mean."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,7 @@ class Search:
         self._candidates = np.flatnonzero(allowed.any(axis=0))
         self._allowed = allowed[:, self._candidates]
         self._abundances = problem.abundances[:, self._candidates].toarray()
+        self._phases = plan_phases(recipe, *problem.abundances.shape)
         self._ensembles: dict[int, Ensemble] = {}
 
     def choose_n_groups(self) -> int:
@@ -68,61 +77,70 @@ class Search:
         return best
 
     def solve(self, n_groups: int) -> Solution:
-        """The consensus at `n_groups`, or no groups if they do not beat the baseline."""
+        """The consensus at `n_groups`, or no groups if they predict no better than none."""
         n_groups = min(n_groups, len(self._candidates))
-        if not n_groups:
-            return self._without_groups(0.0)
+        if not n_groups or self.evidence(n_groups) < EVIDENCE:
+            return self._no_groups
         ensemble = self.ensemble(n_groups)
-        if any(ensemble.validation.lead_over(other) < EVIDENCE for other in self._baselines):
-            return self._without_groups(ensemble.sparsity)
-
         ranking = np.argsort(ensemble.validation.member_losses, kind="stable")
         n_voters = int(np.ceil(self._recipe.consensus_fraction * len(ranking)))
         voters = align(ensemble.labels[ranking[:n_voters]], n_groups, self._abundances)
         shares = one_hot(voters, n_groups).mean(axis=0)
         if self._recipe.refine:
-            shares = self._refine(shares, ensemble)
+            # The first vote still breaks ties, and fills a group that refining emptied.
+            shares = self._refine(shares, ensemble.phase) + _DOUBT * shares
         labels = self._by_abundance(vote(shares), n_groups)
         members = renumber(
             ensemble.labels,
             group_profiles(ensemble.labels, n_groups, self._abundances),
             group_profiles(labels, n_groups, self._abundances),
         )
-        sums = self._abundances @ one_hot(labels, labels.max() + 1).T
-        return self._solution(labels, members, ensemble.sparsity, sums)
+        return self._solution(labels, members, ensemble.phase.sparsity or 0.0)
+
+    def evidence(self, n_groups: int) -> float:
+        """The groups' smallest lead over a prediction without them, in standard errors."""
+        ensemble = self.ensemble(n_groups)
+        rivals = [*self._baselines, ensemble.without_groups]
+        return min(map(ensemble.validation.lead_over, rivals))
 
     def ensemble(self, n_groups: int) -> Ensemble:
         """The ensemble at the sparsity that validates best, leaning to fewer members."""
         if n_groups not in self._ensembles:
-            self._ensembles[n_groups] = min(self.path(n_groups), key=self._cost)
+            path = self.train(n_groups, range(self._recipe.n_members))
+            ensembles = [
+                Ensemble(phase, labels, *(validate(self._problem, one) for one in predictions))
+                for phase, labels, *predictions in path
+            ]
+            self._ensembles[n_groups] = min(ensembles, key=self._cost)
         return self._ensembles[n_groups]
 
-    def path(self, n_groups: int) -> list[Ensemble]:
-        """Train the members once, through rising sparsities, and validate their hard groups."""
-        problem, recipe = self._problem, self._recipe
-        streams = Streams(problem.seed, Stage.SEARCH, range(recipe.n_members), self._device)
-        logits = torch.zeros(recipe.n_members, n_groups, len(self._candidates), device=self._device)
-        gates = torch.full_like(logits[:, :1], recipe.gate_start)
-        allowed = torch.as_tensor(self._allowed[:, None]).to(logits)
-        grouping = Grouping(logits, gates, allowed, recipe, streams)
-        trainer = Trainer(problem, self._abundances, problem.training, n_groups, recipe, streams)
-        sparsities = self._sparsities()
-        ends = np.linspace(0, recipe.n_steps, len(sparsities) + 1).astype(int).tolist()
-        path = []
-        for sparsity, start, end in zip(sparsities, ends, ends[1:], strict=False):
-            trainer.learn_groups(grouping, range(start, end), sparsity)
-            labels = grouping.labels()
-            validation = validate(problem, trainer.predict(labels).cpu().numpy())
-            path.append(Ensemble(sparsity, end, labels.cpu().numpy(), validation))
-        return path
+    @lean_torch()
+    def train(
+        self, n_groups: int, members: range
+    ) -> list[tuple[Phase, np.ndarray, np.ndarray, np.ndarray]]:
+        """Train any of the members, as one batch, through all the phases.
 
-    def _sparsities(self) -> list[float]:
-        if not self._recipe.gate:
-            return [0.0] * len(LADDER)
-        if isinstance(self._recipe.sparsity, str):
-            return [rung / len(self._abundances) for rung in LADDER]
-        given = np.sort(np.ravel(self._recipe.sparsity))
-        return np.repeat(given, -(-len(LADDER) // len(given))).tolist()
+        Returns
+        -------
+        For each phase that may be reported: the phase, the members' hard labels, and their
+        predictions for every sample with those groups and without.
+        """
+        problem, recipe = self._problem, self._recipe
+        streams = Streams(problem.seed, Stage.SEARCH, members, self._device)
+        logits = torch.zeros(len(members), n_groups, len(self._candidates), device=self._device)
+        gates = torch.full_like(logits[:, :1], recipe.gate_start)
+        allowed = torch.as_tensor(self._allowed[members][:, None]).to(logits)
+        grouping = Grouping(logits, gates, allowed, recipe, streams)
+        training = problem.training[members]
+        trainer = Trainer(problem, self._abundances, training, n_groups, recipe, streams)
+        path = []
+        for phase in self._phases:
+            trainer.learn_groups(grouping, phase)
+            if phase.eligible:
+                labels = grouping.labels(gated=phase.sparsity is not None)
+                predictions = trainer.predict(labels), trainer.predict_without_groups()
+                path.append((phase, labels.cpu().numpy(), *predictions))
+        return path
 
     def _cost(self, ensemble: Ensemble) -> float:
         size = (ensemble.labels >= 0).sum(axis=1).mean()
@@ -130,45 +148,66 @@ class Search:
 
     @cached_property
     def _baselines(self) -> list[Validation]:
+        """The mean and, if there are any, the covariates alone."""
         problem = self._problem
         baselines = [validate_mean(problem)]
         if problem.covariates.shape[1]:
             nothing = self._abundances[:, :0]
-            trainer = train_on_fixed(problem, nothing, problem.training, self._recipe, self._device)
-            baselines.append(validate(problem, trainer.predict().cpu().numpy()))
+            with lean_torch():
+                trainer = train_on_fixed(
+                    problem, nothing, problem.training, self._recipe, self._device
+                )
+                baselines.append(validate(problem, trainer.predict_without_groups()))
         return baselines
 
-    def _refine(self, shares: np.ndarray, ensemble: Ensemble) -> np.ndarray:
-        """Train on from the vote, on every sample, so that stand-ins stop splitting it."""
-        recipe, n_groups = self._recipe, len(shares)
+    @lean_torch()
+    def _refine(self, shares: np.ndarray, chosen: Phase) -> np.ndarray:
+        """Train on from the vote, on every sample, and return the new shares.
+
+        Members that chose different stand-ins for one signal split the vote, and a plain majority
+        would drop them all. Only features that some member kept take part.
+        """
+        n_groups, voted = len(shares), shares.any(axis=0)
+        batch_size = self._recipe.batch_size and 2 * self._recipe.batch_size
+        recipe = replace(self._recipe, batch_size=batch_size)
         streams = Streams(self._problem.seed, Stage.REFINE, range(N_REFINERS), self._device)
-        start = torch.as_tensor(shares, device=self._device).repeat(N_REFINERS, 1, 1)
-        kept = start.sum(1, keepdim=True)
-        grouping = Grouping(
-            (start + 0.02).log() + 2, kept.logit(0.02), (kept > 0).float(), recipe, streams
-        )
+        start = torch.as_tensor(shares[:, voted], device=self._device).repeat(N_REFINERS, 1, 1)
+        gates = start.sum(1, keepdim=True).logit(_DOUBT) + BOOST
+        logits = (start + _DOUBT).log() + 2
+        grouping = Grouping(logits, gates, torch.ones_like(gates), recipe, streams)
         everything = np.ones((N_REFINERS, len(self._abundances)), bool)
-        trainer = Trainer(self._problem, self._abundances, everything, n_groups, recipe, streams)
-        n_steps = int(np.ceil(recipe.n_steps * REFINE_SHARE))
-        steps = range(recipe.n_steps - n_steps, recipe.n_steps)
-        trainer.learn_groups(grouping, steps, ensemble.sparsity, hold=n_steps // 4)
-        return one_hot(grouping.labels().cpu().numpy(), n_groups).mean(axis=0)
+        abundances = self._abundances[:, voted]
+        trainer = Trainer(self._problem, abundances, everything, n_groups, recipe, streams)
+
+        n_steps = int(np.ceil(REFINE_SHARE * sum(len(one.temperatures) for one in self._phases)))
+        coldest = chosen.temperatures[-1]
+        temperatures = np.geomspace(
+            np.sqrt(recipe.temperature * coldest), coldest, n_steps
+        ).tolist()
+        sparsity = chosen.sparsity and RELAX * chosen.sparsity
+        settling = min(_SETTLING_STEPS, n_steps // 2)
+        trainer.learn_groups(grouping, Phase(sparsity, temperatures[:settling]), frozen=True)
+        trainer.learn_groups(grouping, Phase(sparsity, temperatures[settling:]))
+        labels = grouping.labels(gated=sparsity is not None).cpu().numpy()
+        refined = np.zeros_like(shares)
+        refined[:, voted] = one_hot(labels, n_groups).mean(axis=0)
+        return refined
 
     def _by_abundance(self, labels: np.ndarray, n_groups: int) -> np.ndarray:
         """Number the groups from the most abundant; empty ones come last."""
         totals = one_hot(labels, n_groups) @ self._abundances.sum(axis=0)
         return np.where(labels >= 0, np.argsort(np.argsort(-totals, kind="stable"))[labels], -1)
 
-    def _without_groups(self, sparsity: float) -> Solution:
+    @cached_property
+    def _no_groups(self) -> Solution:
         members = np.full(self._allowed.shape, -1)
-        return self._solution(members[0], members, sparsity, self._abundances[:, :0])
+        return self._solution(np.full(len(self._candidates), -1), members, 0.0)
 
-    def _solution(
-        self, labels: np.ndarray, members: np.ndarray, sparsity: float, sums: np.ndarray
-    ) -> Solution:
+    def _solution(self, labels: np.ndarray, members: np.ndarray, sparsity: float) -> Solution:
+        sums = self._abundances @ one_hot(labels, labels.max(initial=-1) + 1).T
+        head = fit_head(self._problem, sums, self._recipe, self._device)
         labels, members = self._for_features(labels), self._for_features(members)
         support = np.where(labels >= 0, (members == labels).mean(axis=0), 0.0)
-        head = fit_head(self._problem, sums, self._recipe, self._device)
         return Solution(labels, support, members, sparsity, head)
 
     def _for_features(self, labels: np.ndarray) -> np.ndarray:

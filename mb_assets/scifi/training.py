@@ -1,6 +1,7 @@
 """The training loops. Nothing inside them waits for the device."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 
@@ -11,16 +12,27 @@ from mb_assets.scifi.grouping import Grouping
 from mb_assets.scifi.network import Networks
 from mb_assets.scifi.problem import Problem
 from mb_assets.scifi.recipe import Recipe
+from mb_assets.scifi.schedule import Phase
 from mb_assets.scifi.streams import Noise, Streams
 
-# Residuals beyond this many standard deviations count linearly (Huber's loss).
-HUBER_DELTA = 1.5
 # The logarithm is taken of a sum plus this share of its mean.
 LOG_OFFSET = 0.3
-NOISE = 2.0
-DECAY = 10.0
 _EMPTY_SUM = 1e-6
 _VARIANCE_FLOOR = 1e-6
+
+
+@contextmanager
+def lean_torch() -> Iterator[None]:
+    """No autograd and one thread. The tensors are too small to share out, and a sum that is
+    split among threads would make the groups depend on the number of cores.
+    """
+    n_threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.inference_mode():
+            yield
+    finally:
+        torch.set_num_threads(n_threads)
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,7 @@ class Batch:
     inputs: torch.Tensor
     """(features or fixed inputs, samples)"""
     covariates: torch.Tensor
-    """(members, covariates, samples)"""
+    """(members, covariates + 1, samples) The last is the constant 1."""
     targets: torch.Tensor
     """(outputs, samples)"""
     weights: torch.Tensor
@@ -64,6 +76,7 @@ class Trainer:
         weights = (training[:, :, None] & problem.observed).astype(np.float32)
         weights *= n_batches / np.maximum(weights.sum(axis=(1, 2), keepdims=True), 1)
         if problem.categorical:
+            # Half the cross-entropy has about the slope of the regression loss.
             weights *= n_outputs / 2
 
         def split(values: np.ndarray) -> Iterable[torch.Tensor]:
@@ -71,83 +84,89 @@ class Trainer:
             return (part.contiguous() for part in tensor.mT.tensor_split(n_batches, -1))
 
         # The canonical order is a shuffle, so consecutive rows make a fair minibatch.
-        covariates = np.tile(problem.covariates, (len(training), 1, 1))
+        covariates = np.tile(with_constant(problem.covariates), (len(training), 1, 1))
         parts = zip(*map(split, (inputs, covariates, problem.targets, weights)), strict=True)
         self._batches = [Batch(*part) for part in parts]
-        self._stream = cycle(self._batches)
+        self._next_batches = cycle(self._batches)
         width = self._batches[0].targets.shape[1]
-        n_inputs = n_sums + problem.covariates.shape[1]
-        self.networks = Networks(n_inputs, n_outputs, width, recipe, streams)
-        blur = NOISE / n_samples**0.5
-        self._blur = Noise(streams, lambda rng, size: rng.normal(0, blur, size), n_inputs, width)
-        self._decay = DECAY / n_samples
+        blur = np.r_[
+            [recipe.sum_noise] * n_sums, [n_samples**-0.5] * problem.covariates.shape[1], 0
+        ]
+        self.networks = Networks(len(blur), n_outputs, width, recipe, streams)
+        self._blur = Noise(
+            streams, lambda rng, size: rng.normal(size=size) * blur[:, None], len(blur), width
+        )
 
-    def learn_groups(
-        self, grouping: Grouping, steps: range, sparsity: float, hold: int = 0
-    ) -> None:
-        """Train networks and grouping together. `steps` are positions in the annealing."""
-        for step, batch in zip(steps, self._stream, strict=False):
-            membership = grouping.sample(self._recipe.temperature_at(step))
-            scaled = ScaledSums(membership @ batch.inputs, self._recipe.log_sums)
+    def learn_groups(self, grouping: Grouping, phase: Phase, *, frozen: bool = False) -> None:
+        """Train the networks and, unless it is `frozen`, the grouping."""
+        for temperature, batch in zip(phase.temperatures, self._next_batches, strict=False):
+            membership = grouping.sample(temperature, gated=phase.sparsity is not None)
+            scaled = ScaledSums(membership @ batch.inputs, log=self._recipe.log_sums)
             gradient = self._descend(scaled.values, batch, self._recipe.learning_rate)
-            if step - steps.start < hold:
-                continue
-            gradient = scaled.backward(gradient[:, : self._n_sums])
-            grouping.backward(gradient @ batch.inputs.T, sparsity)
-            grouping.step()
+            if not frozen:
+                gradient = scaled.backward(gradient.narrow(1, 0, self._n_sums))
+                grouping.learn(gradient @ batch.inputs.T, phase.sparsity)
 
     def learn_function(self, n_steps: int) -> None:
-        """Train the networks on fixed inputs, with a learning rate that falls to zero."""
-        for step, batch in zip(range(n_steps), self._stream, strict=False):
-            inputs = batch.inputs.expand(len(batch.weights), -1, -1)
-            self._descend(
-                inputs, batch, self._recipe.learning_rate * min(1, 2 - 2 * step / n_steps)
-            )
+        """Train the networks on fixed inputs. The rate falls to zero over the second half."""
+        for step, batch in zip(range(n_steps), self._next_batches, strict=False):
+            rate = self._recipe.learning_rate * min(1, 2 - 2 * step / n_steps)
+            self._descend(batch.inputs.expand(len(batch.weights), -1, -1), batch, rate)
 
-    def predict(self, labels: torch.Tensor | None = None) -> torch.Tensor:
-        """(members, samples, outputs) From the hard groups `labels`, or the fixed inputs."""
+    def predict(self, labels: torch.Tensor) -> np.ndarray:
+        """(members, samples, outputs) Predictions from the hard groups `labels`."""
+        groups = torch.arange(self._n_sums, device=labels.device)
+        membership = (labels[:, None] == groups[:, None]).float()
+        sums = torch.cat([membership @ batch.inputs for batch in self._batches], 2)
+        return self._predict_from(ScaledSums(sums, log=self._recipe.log_sums).values)
+
+    def predict_without_groups(self) -> np.ndarray:
+        """(members, samples, outputs) Predictions with every sum held at its mean."""
+        weights = self._batches[0].weights
+        n_samples = sum(batch.targets.shape[1] for batch in self._batches)
+        return self._predict_from(weights.new_zeros(len(weights), self._n_sums, n_samples))
+
+    def _predict_from(self, scaled_sums: torch.Tensor) -> np.ndarray:
         covariates = torch.cat([batch.covariates for batch in self._batches], 2)
-        if labels is None:
-            inputs = torch.cat([batch.inputs for batch in self._batches], 1)
-            inputs = inputs.expand(len(covariates), -1, -1)
-        else:
-            groups = torch.arange(self._n_sums, device=labels.device)
-            membership = (labels[:, None] == groups[:, None]).float()
-            sums = torch.cat([membership @ batch.inputs for batch in self._batches], 2)
-            inputs = ScaledSums(sums, self._recipe.log_sums).values
-        outputs = self.networks.predict(torch.cat([inputs, covariates], 1))
-        return (outputs.softmax(1) if self._categorical else outputs).mT
+        outputs = self.networks.predict(torch.cat([scaled_sums, covariates], 1))
+        return (outputs.softmax(1) if self._categorical else outputs).mT.cpu().numpy()
 
-    def _descend(self, inputs: torch.Tensor, batch: Batch, rate: float) -> torch.Tensor:
+    def _descend(self, scaled_sums: torch.Tensor, batch: Batch, rate: float) -> torch.Tensor:
         """Take one step on the networks, and return the loss's gradient at their inputs."""
-        if batch.covariates.shape[1]:
-            inputs = torch.cat([inputs, batch.covariates], 1)
-        outputs = self.networks.forward(inputs + self._blur.next(inputs.shape[2]))
+        inputs = torch.cat([scaled_sums, batch.covariates], 1)
+        outputs = self.networks.forward(inputs.add_(self._blur.next(inputs.shape[2])))
         if self._categorical:
-            outputs = outputs.softmax(1)
-        residuals = outputs.sub_(batch.targets).clamp_(-HUBER_DELTA, HUBER_DELTA)
+            residuals = outputs.softmax(1).sub_(batch.targets)
+        else:
+            delta = self._recipe.huber_delta
+            residuals = outputs.sub_(batch.targets).clamp_(-delta, delta)
         gradient = self.networks.backward(residuals.mul_(batch.weights))
-        self.networks.step(rate, self._decay)
+        self.networks.adam.step(rate)
         return gradient
 
 
-class ScaledSums:
-    """Group sums as the networks see them: logarithms, standardised over the samples."""
+def with_constant(inputs: np.ndarray) -> np.ndarray:
+    """Append the column of ones that stands in for the networks' biases."""
+    return np.hstack([inputs, np.ones((len(inputs), 1), inputs.dtype)])
 
-    def __init__(self, sums: torch.Tensor, log: bool) -> None:
-        self._log = log
-        self._mean = sums.mean(2, keepdim=True).add_(_EMPTY_SUM)
-        self._shifted = torch.add(sums, self._mean, alpha=LOG_OFFSET)
-        self._raw = self._shifted.log() if log else self._shifted / self._mean
+
+class ScaledSums:
+    """(members, groups, samples) sums as the networks see them, standardised over the samples."""
+
+    def __init__(self, sums: torch.Tensor, *, log: bool) -> None:
+        self._log, self._n_samples = log, sums.shape[2]
+        self._offset = sums.sum(2, keepdim=True).add_(_EMPTY_SUM)
+        self._shifted = sums.add_(self._offset, alpha=LOG_OFFSET / self._n_samples)
+        self._raw = self._shifted.log() if log else self._shifted * (self._n_samples / self._offset)
         self.values, self._center, self._precision = torch.native_layer_norm(
-            self._raw, sums.shape[2:], None, None, _VARIANCE_FLOOR
+            self._raw, (self._n_samples,), None, None, _VARIANCE_FLOOR
         )
 
     def backward(self, gradient: torch.Tensor) -> torch.Tensor:
         """The gradient at the sums, from that at `values`."""
+        statistics = (self._center, self._precision)
         gradient = torch.ops.aten.native_layer_norm_backward.default(
-            gradient, self._raw, gradient.shape[2:], self._center, self._precision,
-            None, None, (True, False, False),
-        )[0]  # fmt: skip
-        gradient /= self._shifted if self._log else self._mean
-        return gradient.add_(gradient.mean(2, keepdim=True), alpha=LOG_OFFSET)
+            gradient, self._raw, (self._n_samples,), *statistics, None, None, (True, False, False)
+        )[0]
+        gradient /= self._shifted if self._log else self._offset / self._n_samples
+        return gradient.add_(gradient.sum(2, keepdim=True), alpha=LOG_OFFSET / self._n_samples)

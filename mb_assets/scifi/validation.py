@@ -5,21 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from mb_assets.scifi.problem import Problem
-from mb_assets.scifi.training import HUBER_DELTA
 
+# Errors beyond this many standard deviations count linearly, so no outlier makes a choice.
+HUBER_DELTA = 1.5
 _LEAST_PROBABILITY = 1e-3
-# Standard errors by which groups must beat the mean, or the covariates alone.
-EVIDENCE = 1.5
 
 
 @dataclass(frozen=True)
 class Validation:
     """The out-of-fold performance of one ensemble."""
 
-    predictions: np.ndarray
-    """(samples, outputs) The mean over the members that left each sample out."""
     unit_losses: np.ndarray
-    """(units,) The loss of those predictions, summed within each unit."""
+    """(units,) The loss of the mean prediction of the members that left a unit out."""
     member_losses: np.ndarray
     """(members,) Each member's mean loss on its own fold."""
 
@@ -40,7 +37,6 @@ def validate(problem: Problem, predictions: np.ndarray) -> Validation:
     left_out = ~problem.training
     pooled = (predictions * left_out[:, :, None]).sum(axis=0) / left_out.sum(axis=0)[:, None]
     return Validation(
-        predictions=pooled,
         unit_losses=np.bincount(problem.units, _losses(problem, pooled)),
         member_losses=(_losses(problem, predictions) * left_out).sum(axis=1) / left_out.sum(axis=1),
     )
@@ -53,7 +49,7 @@ def validate_mean(problem: Problem) -> Validation:
 
 
 def _losses(problem: Problem, predictions: np.ndarray) -> np.ndarray:
-    """The loss that training minimises, for each sample."""
+    """Each sample's cross-entropy, or its Huber loss averaged over the outputs."""
     if problem.categorical:
         return -np.log(np.maximum((predictions * problem.targets).sum(axis=-1), _LEAST_PROBABILITY))
     errors = np.abs(predictions - problem.targets) * problem.observed

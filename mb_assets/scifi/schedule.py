@@ -1,0 +1,65 @@
+"""One training run, cut into phases of rising sparsity with one annealing across them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mb_assets.scifi.recipe import Recipe
+
+# What a member must be worth to stay, in loss summed over the samples.
+LADDER = (0.02, 0.06, 0.2, 0.6, 2.0)
+_WARM_UP_SHARE = 0.2
+_WARM_UP_SHARE_PER_FEATURE = 0.01
+_LONGEST_WARM_UP_SHARE = 4.0
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A stretch of training, after which the members are validated."""
+
+    sparsity: float | None
+    """The penalty on each open gate. None holds every gate open."""
+    temperatures: list[float]
+    """One for each step."""
+    eligible: bool = True
+    """Whether the groups at its end may be reported."""
+
+
+def plan_phases(recipe: Recipe, n_samples: int, n_features: int) -> list[Phase]:
+    """A warm-up with open gates, and then `n_steps` shared equally among the sparsities.
+
+    A single sparsity is also cut into phases, so that choosing among them stops early.
+    """
+    automatic = isinstance(recipe.sparsity, str)
+    sparsities: list[float | None]
+    if not recipe.gate:
+        sparsities = [None] * len(LADDER)
+    elif automatic:
+        sparsities = [rung / n_samples for rung in LADDER]
+    else:
+        given = np.sort(np.ravel(recipe.sparsity)).astype(float)
+        sparsities = np.repeat(given, np.ceil(len(LADDER) / len(given)).astype(int)).tolist()
+
+    warm_up = _warm_up_steps(recipe, n_samples, n_features)
+    temperatures = _anneal(recipe, warm_up + recipe.n_steps)
+    parts = np.array_split(temperatures[warm_up:], len(sparsities))
+    phases = [Phase(None, temperatures[:warm_up].tolist(), eligible=automatic)]
+    phases += [Phase(one, part.tolist()) for one, part in zip(sparsities, parts, strict=True)]
+    return [phase for phase in phases if phase.temperatures]
+
+
+def _warm_up_steps(recipe: Recipe, n_samples: int, n_features: int) -> int:
+    """With samples enough to place every feature, allow the time that it takes."""
+    if recipe.warm_up_steps != "auto":
+        return int(recipe.warm_up_steps)
+    placeable = n_features if 2 * n_features <= n_samples else 0
+    share = _WARM_UP_SHARE + _WARM_UP_SHARE_PER_FEATURE * placeable
+    return round(recipe.n_steps * min(share, _LONGEST_WARM_UP_SHARE))
+
+
+def _anneal(recipe: Recipe, n_steps: int) -> np.ndarray:
+    decay = recipe.temperature_decay
+    if decay == "auto":
+        decay = min(recipe.min_temperature / recipe.temperature, 1) ** (1 / n_steps)
+    lowest = min(recipe.min_temperature, recipe.temperature)
+    return np.maximum(recipe.temperature * float(decay) ** np.arange(n_steps), lowest)
