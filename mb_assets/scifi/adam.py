@@ -19,7 +19,14 @@ class Adam:
         self.gradient = torch.zeros_like(values)
         self._steps = values.new_zeros(())
         mean, square = torch.zeros_like(values), torch.zeros_like(values)
-        self._state = ([values], [self.gradient], [mean], [square], [], [self._steps])
+        self._state: tuple[list[torch.Tensor], ...] = (
+            [values],
+            [self.gradient],
+            [mean],
+            [square],
+            [],
+            [self._steps],
+        )
 
     def step(self, rate: float) -> None:
         self._steps += 1
