@@ -103,9 +103,8 @@ def null_tests(
         groups = range(n_groups) if randomised is None else [randomised]
         random = []
         for done in range(0, draws, _DRAWS_AT_ONCE):
-            orders = [
-                rng.permutation(len(abundances[0])) for _ in range(done, draws)[:_DRAWS_AT_ONCE]
-            ]
+            n_now = min(_DRAWS_AT_ONCE, draws - done)
+            orders = [rng.permutation(len(abundances[0])) for _ in range(n_now)]
             drawn = [
                 np.array([redraw(labels, groups, abundance, order) for order in orders])
                 for (_, labels), abundance in zip(parts, abundances, strict=True)

@@ -72,6 +72,12 @@ def cell_rows(
     )
 
 
+def labels_from_rows(features: Sequence[str], members: pl.DataFrame) -> NDArray[np.int64]:
+    """Each feature's `group_id` in rows that list members, or -1."""
+    group_of = dict(members["feature", "group_id"].iter_rows())
+    return np.array([group_of.get(feature, -1) for feature in features])
+
+
 def totals(table: Table) -> NDArray[np.float64]:
     """The sum of each sample."""
     return np.asarray(table.counts.sum(axis=1, dtype=np.float64)).ravel()

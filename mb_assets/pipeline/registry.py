@@ -6,9 +6,11 @@ from mb_assets.pipeline.biome.built_in import SIMULATED_BIOMES
 from mb_assets.pipeline.biome.dataset import BiomeDataset
 from mb_assets.pipeline.biome.steps import CORPUS_STEPS
 from mb_assets.pipeline.deeptoa.steps import DEEPTOA_MODEL, DEEPTOA_STEPS
+from mb_assets.pipeline.evidence.steps import EVIDENCE_STEPS
 from mb_assets.pipeline.function.built_in import FUNCTION_DATASETS
 from mb_assets.pipeline.function.dataset import FunctionDataset
 from mb_assets.pipeline.function.steps import CONSENSUS_GROUPS, FUNCTION_STEPS
+from mb_assets.pipeline.mechanism.steps import MECHANISM_STEPS
 from mb_assets.pipeline.step import Dataset, Kind, Step
 
 KINDS = {
@@ -34,7 +36,13 @@ BUILT_IN: dict[str, Dataset] = {
 UNLISTED = frozenset({"soil-asv"})
 
 # Each step comes after its upstream steps.
-STEPS: tuple[Step[Any], ...] = (*FUNCTION_STEPS, *CORPUS_STEPS, *DEEPTOA_STEPS)
+STEPS: tuple[Step[Any], ...] = (
+    *FUNCTION_STEPS,
+    *EVIDENCE_STEPS,
+    *MECHANISM_STEPS,
+    *CORPUS_STEPS,
+    *DEEPTOA_STEPS,
+)
 
 TABLES = tuple(dict.fromkeys(table for step in STEPS for table in step.tables))
 

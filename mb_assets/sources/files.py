@@ -1,6 +1,7 @@
 """A user's own abundance table and metadata."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -36,6 +37,15 @@ def input_path(workspace: Workspace, written: str) -> Path:
     return path
 
 
+def input_digests(workspace: Workspace, files: Mapping[str, str | None]) -> dict[str, str]:
+    """SHA-256 of the files that a dataset's file names, from their paths by role."""
+    return {
+        f"{role}:{Path(written).name}": workspace.digest(input_path(workspace, written))
+        for role, written in files.items()
+        if written is not None
+    }
+
+
 class FilesSource(Source):
     type: Literal["files"] = "files"
     table: str = Field(description="Abundances. Paths are absolute or relative to this file.")
@@ -47,12 +57,7 @@ class FilesSource(Source):
     id_column: str | None = None
 
     def digests(self, workspace: Workspace) -> dict[str, str]:
-        files = {"table": self.table, "metadata": self.metadata, "taxonomy": self.taxonomy}
-        return {
-            f"{role}:{Path(written).name}": workspace.digest(input_path(workspace, written))
-            for role, written in files.items()
-            if written is not None
-        }
+        return input_digests(workspace, self.model_dump(include={"table", "metadata", "taxonomy"}))
 
     def load(self, workspace: Workspace) -> RawTables:
         from mb_assets.tables.metadata import read_metadata

@@ -22,6 +22,7 @@ from mb_assets.sources.soil_series import (
     SEQUENCED_SOILS,
     SERIES_FILES,
     paper_curves,
+    paper_series,
     read_series,
 )
 from mb_assets.sources.source import RawTables

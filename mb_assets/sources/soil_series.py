@@ -28,6 +28,7 @@ PUBLISHED_FITS = PublishedFile(
 # Of the one biomass in those fits, per day.
 PUBLISHED_GROWTH_RATE = 4.8
 
+DAYS = 4.0
 SEQUENCED_SOILS = (3, 5, 6, 9, 11, 12, 14, 15, 16, 17)
 MICROCOSM = ("soil", "acid", "arm", "replicate")
 SOLUTES = ("no3", "no2")

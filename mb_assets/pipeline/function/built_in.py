@@ -6,9 +6,12 @@ from mb_assets.pipeline.function.dataset import (
     FunctionSettings,
     ScifiSettings,
 )
+from mb_assets.pipeline.mechanism.settings import MechanismSettings
 from mb_assets.sources.gut import GutSource
-from mb_assets.sources.simulated import RegimesSource
+from mb_assets.sources.simulated import ChainSource, LinearSource, RegimesSource
+from mb_assets.sources.simulated_soil import SimulatedSoilSource
 from mb_assets.sources.soil import SoilAsvSource, SoilSource
+from mb_assets.sources.soil_series import DAYS
 from mb_assets.sources.tara import TaraGeneraSource, TaraModulesSource
 
 _AS_GIVEN = FeatureSettings(abundance="absolute")
@@ -23,6 +26,12 @@ _POOLED = (
     "way, and their curves are averaged to match."
 )
 
+
+def _briefly(*, n_groups: int) -> ScifiSettings:
+    """Small simulations need little training, and are part of every demonstration."""
+    return ScifiSettings.model_validate({"n_groups": n_groups, "n_steps": 120, "n_members": 10})
+
+
 FUNCTION_DATASETS = (
     FunctionDataset(
         name="simulated-regimes",
@@ -32,6 +41,33 @@ FUNCTION_DATASETS = (
         function=FunctionSettings(targets=["function"]),
         features=_AS_GIVEN,
         scifi=ScifiSettings(n_groups=3),
+    ),
+    FunctionDataset(
+        name="simulated-linear",
+        description="Simulated: three planted groups with a linear effect on the function.",
+        source=LinearSource(samples=200),
+        function=FunctionSettings(targets=["function"]),
+        features=_AS_GIVEN,
+        scifi=_briefly(n_groups=3),
+    ),
+    FunctionDataset(
+        name="simulated-chain",
+        description="Simulated: four planted groups that degrade a metabolite in turn, and "
+        "bystanders. The function is the level of two intermediates.",
+        source=ChainSource(samples=300, species=15),
+        function=FunctionSettings(targets=["metabolite1", "metabolite3"]),
+        features=_AS_GIVEN,
+        scifi=_briefly(n_groups=4),
+    ),
+    FunctionDataset(
+        name="simulated-soil",
+        description="Simulated: nitrate curves from the consumer-resource model, with two planted "
+        "groups and known parameters.",
+        source=SimulatedSoilSource(samples=150, species=24),
+        function=_NITRATE_CURVES,
+        features=_AS_GIVEN,
+        scifi=_briefly(n_groups=2),
+        mechanism=MechanismSettings(null_draws=39),
     ),
     *(
         FunctionDataset(
@@ -80,6 +116,9 @@ FUNCTION_DATASETS = (
         function=_NITRATE_CURVES,
         features=_AS_GIVEN,
         scifi=ScifiSettings(n_groups=2),
+        mechanism=MechanismSettings(
+            biomass_unit="soil at day 0", duration=DAYS, max_rate=5, biomass_weight=10
+        ),
     ),
     FunctionDataset(
         name="soil-asv",
@@ -90,5 +129,6 @@ FUNCTION_DATASETS = (
         function=_NITRATE_CURVES,
         features=_AS_GIVEN,
         scifi=ScifiSettings(n_groups=2),
+        mechanism=MechanismSettings(duration=DAYS),
     ),
 )

@@ -5,11 +5,14 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from mb_assets.lineages import rank_named
+from mb_assets.pipeline.evidence.settings import EvidenceSettings
+from mb_assets.pipeline.mechanism.settings import GeneSettings, MechanismSettings
 from mb_assets.pipeline.step import Dataset
 from mb_assets.settings import Settings
 from mb_assets.sources.files import FilesSource
 from mb_assets.sources.gut import GutSource
-from mb_assets.sources.simulated import RegimesSource
+from mb_assets.sources.simulated import ChainSource, LinearSource, RegimesSource
+from mb_assets.sources.simulated_soil import SimulatedSoilSource
 from mb_assets.sources.soil import SoilAsvSource, SoilSource
 from mb_assets.sources.tara import TaraGeneraSource, TaraModulesSource
 
@@ -23,6 +26,9 @@ FunctionSource = (
     | SoilSource
     | SoilAsvSource
     | RegimesSource
+    | LinearSource
+    | ChainSource
+    | SimulatedSoilSource
 )
 
 
@@ -79,3 +85,6 @@ class FunctionDataset(Dataset):
     function: FunctionSettings
     features: FeatureSettings = FeatureSettings()
     scifi: ScifiSettings = ScifiSettings()
+    evidence: EvidenceSettings = EvidenceSettings()
+    mechanism: MechanismSettings | None = None
+    genes: GeneSettings | None = None

@@ -6,8 +6,10 @@ import polars as pl
 
 from mb_assets.errors import counted
 from mb_assets.lineages import looks_like_lineage, named_path, parse_lineage
+from mb_assets.pipeline.evidence.steps import EVIDENCE_STEPS
 from mb_assets.pipeline.function import tables
 from mb_assets.pipeline.function.steps import CONSENSUS_GROUPS, FEATURE_TABLE, SCIFI_ENSEMBLE
+from mb_assets.pipeline.mechanism.steps import MECHANISM_STEPS
 from mb_assets.warehouse.store import Result
 
 _MEMBERS_SHOWN = 10
@@ -27,6 +29,13 @@ def headline(members: pl.DataFrame, pooled_scores: pl.DataFrame) -> str:
     )
 
 
+def best_rival(pooled_scores: pl.DataFrame) -> str:
+    """The rival that scores best on unseen units, by the measure that the headline leads with."""
+    best = pooled_scores.sort("balanced_accuracy", "r2", descending=True, nulls_last=True)
+    row = best.row(0, named=True)
+    return f"Best of {best.height} rivals: {row['method']}, held-out {_score(row)}."
+
+
 def _score(scores: Mapping[str, float | None]) -> str:
     names = {"balanced_accuracy": "balanced accuracy", "auroc": "AUROC"}
     if scores["balanced_accuracy"] is None:
@@ -38,7 +47,7 @@ def _score(scores: Mapping[str, float | None]) -> str:
 
 
 def describe(results: Mapping[str, Result]) -> list[str]:
-    """The headline, then each group's most abundant members."""
+    """The headline, each group's most abundant members, and what the later assets found."""
     members = results[CONSENSUS_GROUPS.name].read(tables.CONSENSUS_GROUPS)
     features = results[FEATURE_TABLE.name].read(tables.FEATURES)
     lines = [headline(members, results[SCIFI_ENSEMBLE.name].read(tables.POOLED_SCORES))]
@@ -49,7 +58,9 @@ def describe(results: Mapping[str, Result]) -> list[str]:
         shown = ", ".join(map(short_name, rows["feature"].head(_MEMBERS_SHOWN)))
         rest = f" and {rows.height - _MEMBERS_SHOWN} more" if rows.height > _MEMBERS_SHOWN else ""
         lines.append(f"Group {group}: {shown}{rest}")
-    return lines
+    later = (step.name for step in (*EVIDENCE_STEPS, *MECHANISM_STEPS))
+    summaries = (results[name].record.summary for name in later if name in results)
+    return lines + [str(summary["finding"]) for summary in summaries if "finding" in summary]
 
 
 def short_name(feature: str) -> str:

@@ -5,12 +5,12 @@ from mb_assets.warehouse.schema import FEATURE, SAMPLE, Column, TableSpec
 _LINEAGE = Column("lineage", "VARCHAR", "Its lineage, where it has one.", nullable=True)
 _DESCRIPTION = Column("description", "VARCHAR", "Its readable name.", nullable=True)
 _VARIABLE = Column("variable", "VARCHAR", "Name of the metadata column.")
-_TARGET = Column("target", "VARCHAR", "The measured function, or COLUMN=CLASS for a class.")
+TARGET = Column("target", "VARCHAR", "The measured function, or COLUMN=CLASS for a class.")
 _N_GROUPS = Column("n_groups", "BIGINT", "The number of groups asked of the method.")
-_GROUP = Column("group_id", "BIGINT", "The group, from 0.")
+GROUP = Column("group_id", "BIGINT", "The group, from 0.")
 _SUPPORT = Column("support", "DOUBLE", "Share of the ensemble that puts the feature in this group.")
-_FOLD = Column("split", "BIGINT", "The outer fold that was held out, from 0.")
-_METHOD = Column("method", "VARCHAR", "`scifi`, `covariates` for the covariates alone, or a rival.")
+FOLD = Column("split", "BIGINT", "The outer fold that was held out, from 0.")
+METHOD = Column("method", "VARCHAR", "`scifi`, `covariates` for the covariates alone, or a rival.")
 SCORES = (
     Column("r2", "DOUBLE", "Held-out R²; for classes, that of the probabilities.", nullable=True),
     Column("accuracy", "DOUBLE", "Share of classes told correctly.", nullable=True),
@@ -103,7 +103,7 @@ TARGETS = TableSpec(
     key=("target", "sample"),
     columns=(
         SAMPLE,
-        _TARGET,
+        TARGET,
         Column("value", "DOUBLE", "In the source's units; 1 or 0 for a class.", nullable=True),
     ),
 )
@@ -122,14 +122,14 @@ SCIFI_SCORES = TableSpec(
     name="scifi_scores",
     description="One row for each method, number of groups and outer fold. No choice saw the fold.",
     key=("method", "n_groups", "split"),
-    columns=(_METHOD, _N_GROUPS, _FOLD, *SCORES),
+    columns=(METHOD, _N_GROUPS, FOLD, *SCORES),
 )
 POOLED_SCORES = TableSpec(
     name="pooled_scores",
     description="One row for each method, scored on the held-out predictions of all folds "
     "together. Where the number of groups is chosen, each fold chose its own.",
     key=("method",),
-    columns=(_METHOD, *SCORES),
+    columns=(METHOD, *SCORES),
 )
 SCIFI_PREDICTIONS = TableSpec(
     name="scifi_predictions",
@@ -137,8 +137,8 @@ SCIFI_PREDICTIONS = TableSpec(
     key=("target", "sample"),
     columns=(
         SAMPLE,
-        _TARGET,
-        _FOLD,
+        TARGET,
+        FOLD,
         Column("observed", "DOUBLE", "The measured value; 1 or 0 for a class.", nullable=True),
         Column("predicted", "DOUBLE", "The prediction; a probability for a class."),
     ),
@@ -147,24 +147,24 @@ SCIFI_GROUPINGS = TableSpec(
     name="scifi_groupings",
     description="One row for each member of the consensus groups at each number of groups.",
     key=("n_groups", "feature"),
-    columns=(_N_GROUPS, FEATURE, _GROUP, _SUPPORT),
+    columns=(_N_GROUPS, FEATURE, GROUP, _SUPPORT),
 )
 FOLD_GROUPINGS = TableSpec(
     name="fold_groupings",
     description="One row for each member of the groups that were found without one outer fold.",
     key=("split", "feature"),
-    columns=(_FOLD, FEATURE, _GROUP),
+    columns=(FOLD, FEATURE, GROUP),
 )
 
 CONSENSUS_GROUPS = TableSpec(
     name="consensus_groups",
     description="One row for each member of a group, at the chosen number of groups.",
     key=("feature",),
-    columns=(FEATURE, _GROUP, _SUPPORT, _LINEAGE, _DESCRIPTION),
+    columns=(FEATURE, GROUP, _SUPPORT, _LINEAGE, _DESCRIPTION),
 )
 GROUP_ABUNDANCES = TableSpec(
     name="group_abundances",
     description="One row for each sample and consensus group.",
     key=("group_id", "sample"),
-    columns=(SAMPLE, _GROUP, Column("abundance", "DOUBLE", "Sum over the group's members.")),
+    columns=(SAMPLE, GROUP, Column("abundance", "DOUBLE", "Sum over the group's members.")),
 )

@@ -1,0 +1,107 @@
+"""The `group_stability` asset."""
+
+import numpy as np
+import polars as pl
+
+from mb_assets.cluster_sums import sum_by_cluster
+from mb_assets.pipeline.evidence import tables
+from mb_assets.pipeline.frames import cell_rows, labels_from_rows
+from mb_assets.pipeline.function import tables as function_tables
+from mb_assets.pipeline.function.dataset import FunctionDataset
+from mb_assets.pipeline.function.encoding import output_names
+from mb_assets.pipeline.function.ensemble import build_estimator
+from mb_assets.pipeline.function.feature_table import FeatureTable
+from mb_assets.pipeline.function.features import stored_feature_table
+from mb_assets.pipeline.function.folds import stored_fold_labels
+from mb_assets.pipeline.step import Context, Output
+from mb_assets.stability.agreement import correlations, jaccard, numbered_like
+from mb_assets.tables.table import Table
+
+
+def compute(context: Context[FunctionDataset]) -> Output:
+    data = stored_feature_table(context)
+    consensus = labels_from_rows(
+        data.table.features, context.read(function_tables.CONSENSUS_GROUPS)
+    )
+    divisions = _divisions(context)
+    if consensus.max() < 0:
+        return Output(tables={tables.GROUP_DIVISIONS: divisions})
+
+    reruns = {("split", fold): labels for fold, labels in enumerate(stored_fold_labels(context))}
+    settings, n_seeds = context.dataset.scifi, context.dataset.evidence.seeds
+    estimator = build_estimator(settings, data.encoding, context.device)
+    if settings.n_groups == "auto":
+        estimator.set_params(n_groups=int(consensus.max()) + 1)
+    for done in range(1, n_seeds + 1):
+        seed = (settings.seed + done) % 2**32
+        estimator.set_params(random_state=seed)
+        estimator.fit(data.table.counts, data.y, data.units, data.covariates)
+        reruns["seed", seed] = estimator.labels_
+        context.progress(done, n_seeds)
+
+    agreement = _agreement(data.table, consensus, reruns)
+    means = agreement.group_by("rerun", maintain_order=True).agg(pl.mean("jaccard"))
+    overlaps = " and ".join(f"{mean:.2f} across {rerun}s" for rerun, mean in means.iter_rows())
+    return Output(
+        tables={
+            tables.GROUP_AGREEMENT: agreement,
+            tables.GROUP_DIVISIONS: divisions,
+            tables.MEMBER_CORRELATIONS: _member_correlations(data, consensus),
+        },
+        summary={"finding": f"Members agree (mean Jaccard) at {overlaps}."},
+        seed=settings.seed,
+    )
+
+
+def _agreement(
+    table: Table, consensus: np.ndarray, reruns: dict[tuple[str, int], np.ndarray]
+) -> pl.DataFrame:
+    n_groups = consensus.max() + 1
+    sums = sum_by_cluster(table.counts, consensus).toarray()
+    renumbered = numbered_like(consensus, np.array(list(reruns.values())), table.counts)
+    rows = []
+    for (rerun, number), labels in zip(reruns, renumbered, strict=True):
+        labels = np.where(labels < n_groups, labels, -1)
+        overlaps = jaccard(consensus, labels).diagonal()
+        likeness = correlations(sums, sum_by_cluster(table.counts, labels, n_groups).toarray())
+        rows += [
+            {
+                "rerun": rerun,
+                "number": number,
+                "group_id": group,
+                "jaccard": overlaps[group] if group < len(overlaps) else 0.0,
+                "correlation": likeness[group, group],
+            }
+            for group in range(n_groups)
+        ]
+    return tables.GROUP_AGREEMENT.frame(rows).fill_nan(None)
+
+
+def _divisions(context: Context[FunctionDataset]) -> pl.DataFrame:
+    groupings = context.read(function_tables.SCIFI_GROUPINGS)
+    numbers = (
+        context.read(function_tables.SCIFI_SCORES).filter(method="scifi")["n_groups"].implode()
+    )
+    before = groupings.select("n_groups", "feature", from_group="group_id")
+    after = groupings.select(pl.col("n_groups") - 1, "feature", to_group="group_id")
+    key = tables.GROUP_DIVISIONS.key
+    return (
+        before.join(after, on=["n_groups", "feature"], how="full", coalesce=True)
+        .filter(pl.col("n_groups").is_in(numbers), (pl.col("n_groups") + 1).is_in(numbers))
+        .join(context.read(function_tables.FEATURES), on="feature")
+        .group_by(key)
+        .agg(pl.col("mean_abundance").sort().sum(), n_features=pl.len())
+        .sort(key)
+    )
+
+
+def _member_correlations(data: FeatureTable, consensus: np.ndarray) -> pl.DataFrame:
+    members = np.flatnonzero(consensus >= 0)
+    found = correlations(data.table.counts[:, members].toarray(), data.targets)
+    return cell_rows(
+        [data.table.features[member] for member in members],
+        "target",
+        output_names(data.encoding.targets),
+        group_id=np.broadcast_to(consensus[members, None], found.shape),
+        correlation=found,
+    ).rename({"sample": "feature"})

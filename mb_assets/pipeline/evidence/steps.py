@@ -1,0 +1,59 @@
+"""The assets that put SCiFI's result to the test."""
+
+from mb_assets.pipeline.evidence import tables
+from mb_assets.pipeline.function.dataset import FunctionDataset
+from mb_assets.pipeline.function.steps import CONSENSUS_GROUPS, FEATURE_TABLE, SCIFI_ENSEMBLE
+from mb_assets.pipeline.function.tables import POOLED_SCORES, SCIFI_SCORES
+from mb_assets.pipeline.step import Step
+from mb_assets.sources.simulated import SimulatedSource
+
+RIVAL_SCORES = Step(
+    name="rival_scores",
+    group="evidence",
+    description="Other methods on SCiFI's outer folds. One row of `scifi_scores` is one method in "
+    "one fold.",
+    kind=FunctionDataset,
+    compute="mb_assets.pipeline.evidence.rivals:compute",
+    upstream=(FEATURE_TABLE, SCIFI_ENSEMBLE),
+    tables=(SCIFI_SCORES, POOLED_SCORES, tables.RIVAL_GROUPINGS),
+    parameters=lambda dataset: dataset.scifi.model_dump(),
+)
+
+GROUP_STABILITY = Step(
+    name="group_stability",
+    group="evidence",
+    description="How the groups hold across folds and seeds, how they divide, and how their "
+    "members follow the function. One row of `group_agreement` is one group in one rerun.",
+    kind=FunctionDataset,
+    compute="mb_assets.pipeline.evidence.stability:compute",
+    upstream=(FEATURE_TABLE, SCIFI_ENSEMBLE, CONSENSUS_GROUPS),
+    tables=(tables.GROUP_AGREEMENT, tables.GROUP_DIVISIONS, tables.MEMBER_CORRELATIONS),
+    parameters=lambda dataset: dataset.scifi.model_dump() | {"seeds": dataset.evidence.seeds},
+)
+
+GROUP_RECOVERY = Step(
+    name="group_recovery",
+    group="evidence",
+    description="How well SCiFI and the rivals find a simulation's planted groups. One row is one "
+    "planted group under one method.",
+    kind=FunctionDataset,
+    compute="mb_assets.pipeline.evidence.recovery:compute",
+    upstream=(SCIFI_ENSEMBLE, CONSENSUS_GROUPS, RIVAL_SCORES),
+    tables=(tables.GROUP_RECOVERY,),
+    condition=lambda dataset: isinstance(dataset.source, SimulatedSource),
+)
+
+PERMUTATION_TEST = Step(
+    name="permutation_test",
+    group="evidence",
+    description="SCiFI's held-out score against those from shuffled abundances. One row of "
+    "`permutation_scores` is one shuffle. It runs only on request.",
+    kind=FunctionDataset,
+    compute="mb_assets.pipeline.evidence.permutation:compute",
+    upstream=(FEATURE_TABLE, SCIFI_ENSEMBLE),
+    tables=(tables.PERMUTATION_TESTS, tables.PERMUTATION_SCORES),
+    parameters=lambda d: d.scifi.model_dump() | {"permutations": d.evidence.permutations},
+    on_request=True,
+)
+
+EVIDENCE_STEPS = (RIVAL_SCORES, GROUP_STABILITY, GROUP_RECOVERY, PERMUTATION_TEST)

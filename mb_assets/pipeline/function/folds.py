@@ -1,0 +1,22 @@
+"""SCiFI's outer folds and their groups, for a step that has `scifi_ensemble` upstream."""
+
+import numpy as np
+
+from mb_assets.pipeline.frames import labels_from_rows
+from mb_assets.pipeline.function import tables
+from mb_assets.pipeline.function.dataset import FunctionDataset
+from mb_assets.pipeline.step import Context
+
+
+def stored_folds(context: Context[FunctionDataset]) -> np.ndarray:
+    """(samples,) The fold of each sample of the feature table."""
+    predictions = context.read(tables.SCIFI_PREDICTIONS)
+    return predictions.unique("sample", maintain_order=True)["split"].to_numpy()
+
+
+def stored_fold_labels(context: Context[FunctionDataset]) -> np.ndarray:
+    """(folds, features) The groups that were found without each fold."""
+    features = context.read(tables.FEATURES)["feature"].to_list()
+    members = context.read(tables.FOLD_GROUPINGS)
+    folds = range(stored_folds(context).max() + 1)
+    return np.array([labels_from_rows(features, members.filter(split=fold)) for fold in folds])

@@ -1,0 +1,1 @@
+"""The assets that lead from groups to a mechanism."""

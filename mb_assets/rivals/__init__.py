@@ -1,0 +1,1 @@
+"""Other ways from abundances to a function, scored on SCiFI's folds."""

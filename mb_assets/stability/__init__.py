@@ -1,0 +1,1 @@
+"""How far groups can be trusted: agreement between groupings, and a permutation test."""

@@ -1,0 +1,50 @@
+"""Could SCiFI's held-out score have come from abundances that say nothing of the function?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.base import clone
+
+from mb_assets.scifi.estimator import BaseSCiFI
+from mb_assets.scifi.evaluation import score_like
+from mb_assets.scifi.samples import Samples
+from mb_assets.scifi.splits import draw_seed
+
+
+def permuted_scores(
+    estimator: BaseSCiFI, samples: Samples, folds: np.ndarray, n_permutations: int
+) -> Iterator[float]:
+    """The pooled held-out R² after each shuffle of the abundances, with every choice made anew.
+
+    Targets, covariates, units and folds stay as they are, so the test asks what the abundances
+    add to the covariates.
+    """
+    rng = np.random.default_rng(draw_seed(estimator.random_state))
+    y = samples.targets.argmax(axis=1) if samples.categorical else samples.targets
+    for _ in range(n_permutations):
+        abundances = samples.abundances[shuffle_units(samples.units, rng)]
+        predictions = np.zeros(samples.targets.shape)
+        for fold in np.unique(folds):
+            seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            model = clone(estimator).fit(
+                abundances[seen], y[seen], samples.units[seen], samples.covariates[seen]
+            )
+            new = abundances[unseen], samples.covariates[unseen]
+            if samples.categorical:
+                predictions[np.ix_(unseen, model.classes_)] = model.predict_proba(*new)
+            else:
+                predictions[unseen] = model.predict(*new)
+        yield score_like(estimator, y, predictions, folds).pooled["r2"]
+
+
+def shuffle_units(units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """(samples,) The row that each row takes its abundances from.
+
+    A unit's samples move together, so that replicates stay alike: shuffling them singly would
+    make the p-value too small. Units of unequal sizes are laid end to end over one another.
+    """
+    givers, takers = (
+        np.lexsort((rng.random(len(units)), rng.permutation(units.max() + 1)[units]))
+        for _ in range(2)
+    )
+    return givers[np.argsort(takers)]
