@@ -41,17 +41,25 @@ def rate_margins(
     slopes = np.nan_to_num(np.stack(differences, axis=1) / steps[..., None])
     influence, confounded = _influence(slopes, weights[:, part])
 
-    squares = np.nan_to_num(observed - fitted) ** 2
-    informative = (fitted[:, part < 2] > 0).sum(axis=1) - 1 - (series.inhibited.n_readings > 0)
+    residuals, usable = np.nan_to_num(observed - fitted), fitted > 0
+    informative = usable[:, part < 2].sum(axis=1) - 1 - (series.inhibited.n_readings > 0)
     freedom = np.maximum(informative - n_groups, 1)
-    # A residual holds the noise of its own reading and, less what the fit absorbs, of the first.
-    resource_variance = squares[:, part < 2].sum(axis=1) / freedom
-    biomass_variance = squares[:, part == 2].sum(axis=1) / max(n_groups - 1, 1)
+    in_growth, in_control = (_scatter(residuals, usable & (part == arm)) for arm in (0, 1))
+    resource_variance = (in_growth + in_control) / freedom
+    present = usable & (part == 2)
+    biomass_variance = (residuals**2).sum(axis=1, where=present)
+    biomass_variance /= np.maximum(present.sum(axis=1) - 1, 1)
     variance = biomass_variance[:, None] * (influence[..., part == 2] ** 2).sum(axis=2)
     for arm in (influence[..., part == 0], influence[..., part == 1]):
         variance += resource_variance[:, None] * ((arm**2).sum(axis=2) + arm.sum(axis=2) ** 2)
     margins = stdtrit(freedom, 0.975)[:, None] * np.sqrt(variance)
     return np.where(confounded | (informative <= n_groups)[:, None], np.inf, margins)[:, :-1]
+
+
+def _scatter(residuals: np.ndarray, of_arm: np.ndarray) -> np.ndarray:
+    """The sum of squares about the arm's mean, since all share the noise of its first reading."""
+    shared = residuals.sum(axis=1, where=of_arm) / np.maximum(of_arm.sum(axis=1), 1)
+    return ((residuals - shared[:, None]) ** 2).sum(axis=1, where=of_arm)
 
 
 def _typical_parameters(series: Series, course: Course, model: Model) -> np.ndarray:

@@ -18,8 +18,8 @@ _PSEUDOCOUNT = 0.1
 def lasso_scores(fold: Fold) -> np.ndarray:
     """(samples, directions) The linear predictor of each of the targets' principal directions."""
     *inner, whole = fold.splits
-    errors = [sum(_Path(fold, split, logs).errors() for split in inner) for logs in (False, True)]
-    logs, last = np.unravel_index(np.argmin(errors), np.shape(errors))
+    errors = np.sum([[_Path(fold, s, logs).errors() for logs in (False, True)] for s in inner], 0)
+    logs, last = np.unravel_index(errors.argmin(), errors.shape)
     path = _Path(fold, whole, bool(logs))
     everyone = path.standardised(fold.everyone[:, whole.columns].toarray())
     return everyone @ path.coefficients(_PENALTIES[: last + 1])[-1]

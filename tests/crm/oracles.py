@@ -1,8 +1,14 @@
 """Slow references: the authors' loss under differential evolution, and the full equations."""
 
+from functools import cache
+
 import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.optimize import differential_evolution
+
+from mb_assets.pipeline.mechanism.experiment import experiment_of
+from mb_assets.sources.soil import SoilSource
+from mb_assets.workspace import Workspace
 
 
 def authors_loss(
@@ -49,3 +55,21 @@ def integrate(time, initial, rates, growth_rates, resource, carbon, affinity=1e-
     start = [*initial, resource, carbon]
     states = solve_ivp(slopes, (0, time[-1]), start, "LSODA", time, rtol=1e-9, atol=1e-12).y
     return states[:-2].T, states[-2]
+
+
+def soil_experiment():
+    """The 381 real pairs, and labels that make Proteobacteria and Firmicutes the two groups."""
+    workspace, source = Workspace.open(), SoilSource()
+    series, final = source.time_series(workspace), source.load(workspace).table
+    readings = series.readings.sort("pair", "arm", "time")
+    phyla = [feature.split(";")[1] for feature in final.features]
+    labels = np.array([{"Proteobacteria": 0, "Firmicutes": 1}.get(name, -1) for name in phyla])
+    return experiment_of(readings, series.initial, final), labels
+
+
+@cache
+def soil_replicates():
+    """The same as the positional arguments of `fit_crm`."""
+    experiment, labels = soil_experiment()
+    sums, series = experiment.sums(labels[None], 2), experiment.series
+    return *series.growth, *series.inhibited, sums.initial[0], sums.final[0]

@@ -21,14 +21,17 @@ from mb_assets.stability.agreement import jaccard
 
 
 def with_published(context: Context[FunctionDataset]) -> Output:
+    ours = one_biomass_fits(context.read(tables.SERIES_READINGS))
+    return _compare(published_fits(context.workspace), ours)
+
+
+def one_biomass_fits(readings: pl.DataFrame) -> pl.DataFrame:
     """Lee et al.'s model has one unmeasured biomass, so its rate is the initial slope."""
-    readings = context.read(tables.SERIES_READINGS)
     pairs = pairs_of(readings).select("pair")
     ones = np.ones((len(pairs), 1))
     model = Model(duration=DAYS, biomass_weight=0)
     fit = fit_series(series_of(readings), ones, ones, [PUBLISHED_GROWTH_RATE], model)
-    ours = pairs.with_columns(initial_rate=fit.rates[:, 0], depletion_time=fit.depletion_time)
-    return _compare(published_fits(context.workspace), ours)
+    return pairs.with_columns(initial_rate=fit.rates[:, 0], depletion_time=fit.depletion_time)
 
 
 def with_truth(context: Context[FunctionDataset]) -> Output:

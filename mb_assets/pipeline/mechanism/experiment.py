@@ -46,12 +46,16 @@ def series_of(readings: pl.DataFrame) -> Series:
 def stored_experiment(context: Context[FunctionDataset], final: Table) -> Experiment:
     """`final` is the feature table, which holds the end points."""
     readings = context.read(tables.SERIES_READINGS)
-    pairs = pairs_of(readings)
     initial = table_from_rows(
-        pairs["initial_sample"].unique(maintain_order=True),
+        readings["initial_sample"].unique(maintain_order=True),
         context.read(function_tables.FEATURES),
         context.read(tables.INITIAL_ABUNDANCES).rename({"initial_sample": "sample"}),
     )
+    return experiment_of(readings, initial, final)
+
+
+def experiment_of(readings: pl.DataFrame, initial: Table, final: Table) -> Experiment:
+    pairs = pairs_of(readings)
 
     def rows(table: Table, column: str) -> sparse.csr_array:
         places = pairs[column].cast(pl.Enum(table.samples)).to_physical().to_numpy()

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use crate::{Error, Result};
 
 /// The first temperature for each sample, and the last in all.
-const HOT: f64 = 0.01;
+const HOT: f64 = 0.1;
 const COLD: f64 = 0.02;
 /// Keeps an empty or redundant group solvable, as a share of the features' mean sum of squares.
 const RIDGE: f64 = 1e-9;
