@@ -71,4 +71,4 @@ def per_sample(values: Any, samples: list[str], argument: str) -> NDArray:
 
 
 def _is_blank(value: object) -> bool:
-    return str(value).strip() in ("", "None", "nan", "<NA>")
+    return not value.strip() if isinstance(value, str) else str(value) in ("None", "nan", "<NA>")

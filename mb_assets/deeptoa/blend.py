@@ -14,6 +14,7 @@ from mb_assets.deeptoa.profiles import Floats, Indices
 from mb_assets.deeptoa.reading import Reading
 
 _GATE_STEEPNESS = 8
+_LONE_STUDY_CREDIT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,8 @@ def corrected_centroids(
 
         (|c|^2 - sum_s w_s^2 |m_s|^2) / (1 - sum_s w_s^2)
 
-    A class of one study shows nothing of how studies vary, and is left uncorrected.
+    A class of one study shows nothing of how its studies vary. It is credited with half the
+    variance of the least varied other class: with none, it would lose most of its new studies.
 
     Parameters
     ----------
@@ -60,12 +62,16 @@ def corrected_centroids(
     centroids = (sparse.csr_array((weights, (classes, rows))) @ vectors).toarray()
     weighted_means = sparse.csr_array((weights, (cohorts, rows))) @ vectors
     class_of = classes[np.unique(cohorts, return_index=True)[1]]
-    own_products = np.bincount(class_of, weighted_means.power(2).sum(axis=1))
-    own_share = np.bincount(class_of, np.bincount(cohorts, weights) ** 2)
+    shares, squares = np.bincount(cohorts, weights), weighted_means.power(2).sum(axis=1)
+    own_share, own_products = np.bincount(class_of, shares**2), np.bincount(class_of, squares)
 
     lengths = (centroids**2).sum(axis=1)
     several = np.bincount(class_of) > 1
-    lengths[several] = (lengths - own_products)[several] / (1 - own_share[several])
+    if several.any():
+        pairs = 1 - own_share[several]
+        variances = (np.bincount(class_of, squares / shares) - lengths)[several] / pairs
+        lengths[several] = (lengths - own_products)[several] / pairs
+        lengths[~several] -= _LONE_STUDY_CREDIT * variances.min()
     return Linear(np.ascontiguousarray(centroids.T), -lengths / 2)
 
 

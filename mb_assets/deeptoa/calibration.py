@@ -12,8 +12,10 @@ from mb_assets.deeptoa.reading import Reading
 from mb_assets.deeptoa.studies import codes, sample_folds, splits, study_folds, study_weights
 
 _TEMPERATURES = np.geomspace(1 / 16, 16, 161)
-_ACCEPTED_SHARE = 0.95
-_LIMIT_MARGIN = 1.05
+_ACCEPTED_SHARE = 0.925
+_LEAST_LIMIT = 0.01
+# Where studies hardly differ, even the strangest samples are not strange.
+_LEAST_LIMIT_OVER_MEDIAN = 1.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +72,9 @@ def calibrated(branch: Branch, trials: list[Trial], device: str) -> Branch:
     strangeness = np.concatenate(
         [t.branch.novelty(t.reading, each) for t, each in zip(trials, logits, strict=True)]
     )
-    limit = np.quantile(strangeness[right], _ACCEPTED_SHARE) * _LIMIT_MARGIN
-    return replace(branch, strangeness_limit=max(float(limit), 1e-5))
+    median, high = np.quantile(strangeness[right], [0.5, _ACCEPTED_SHARE]).tolist()
+    limit = max(high, median * _LEAST_LIMIT_OVER_MEDIAN, _LEAST_LIMIT)
+    return replace(branch, strangeness_limit=limit)
 
 
 def best_temperature(logits: list[Floats], truths: list[Indices], weights: Floats) -> float:

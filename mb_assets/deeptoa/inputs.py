@@ -13,7 +13,7 @@ from mb_assets.lineages import RANKS, format_lineage, parse_lineage
 
 _SUMMED_RANKS = slice(RANKS.index("phylum"), RANKS.index("species") + 1)
 _LINEAGE_START = "d__"
-_UNASSIGNED = format_lineage(parse_lineage(""))
+UNASSIGNED = format_lineage(parse_lineage(""))
 _READS_PER_SAMPLE = 10_000
 
 
@@ -58,7 +58,7 @@ def summed_names(feature: str) -> list[str]:
     """The sums to which a feature adds: each named rank of a lineage, or else itself."""
     if is_lineage(feature):
         return [level for level in feature.split(";")[_SUMMED_RANKS] if not level.endswith("__")]
-    return [] if feature == _UNASSIGNED else [feature]
+    return [] if feature == UNASSIGNED else [feature]
 
 
 @lru_cache(maxsize=4)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from mb_assets.deeptoa.inputs import rank_roots, with_known_lineages
+from mb_assets.deeptoa.inputs import UNASSIGNED, rank_roots, with_known_lineages
 from mb_assets.deeptoa.neighbours import Neighbours
 from mb_assets.deeptoa.profiles import Floats, Kind, Mask, Profile, Profiles, positions
 from mb_assets.deeptoa.reading import Reading, Scorer
@@ -62,7 +62,8 @@ class Branch:
 
     def recognised(self, reading: Reading) -> Floats:
         """The share of reads whose feature training saw, or else its phylum or a lower taxon."""
-        seen = positions(reading.profile.features, self.background.features) >= 0
+        named = [feature for feature in self.background.features if feature != UNASSIGNED]
+        seen = positions(reading.profile.features, named) >= 0
         return reading.profile.shares() @ (seen | (reading.roots.columns >= 0).any(axis=0))
 
 

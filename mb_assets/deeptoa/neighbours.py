@@ -17,7 +17,7 @@ _MOST_PROBES = 512
 
 _BLOCK = 64
 _FAMILIAR_SHARE = 0.95
-_LEAST_RADIUS = 1e-6
+_LEAST_DISTANCE = 1e-6
 _DISJOINT_MISFIT = 2.0
 
 
@@ -65,16 +65,16 @@ class Neighbours:
         """The distance within which 95% of the references have another."""
         probes = self.references[:: 1 + len(self.references.indptr) // _MOST_PROBES]
         second = [np.partition(block, 1, axis=0)[1] for block in self._blocks(probes)]
-        return max(float(np.quantile(np.concatenate(second), _FAMILIAR_SHARE)), _LEAST_RADIUS)
+        return max(float(np.quantile(np.concatenate(second), _FAMILIAR_SHARE)), _LEAST_DISTANCE)
 
     def strangeness(self, vectors: sparse.csr_array, distances: Floats, chosen: Indices) -> Floats:
-        """A sample's misfit to its chosen class, over its mean misfit to the alternatives.
+        """A sample's misfit to its chosen class, relative to its misfit to the alternatives.
 
         The misfit is the distance to the class's nearest sample, plus the squared length of what
         the sample has beyond the class's ceilings. The second term ignores missing taxa, which
         shallow sequencing explains. The ratio cancels what keeps a sample far from every class
-        alike, such as another pipeline. The alternatives are the other classes and a class that
-        shares no taxon with the sample, which keeps the ratio useful when all classes are close.
+        alike, such as another pipeline. Two ratios are added: to the next best fitting class, and
+        to a class with no taxon in common, which still tells when all classes are close.
         """
         n_samples = len(chosen)
         rows = np.repeat(np.arange(n_samples), np.diff(vectors.indptr))
@@ -87,4 +87,5 @@ class Neighbours:
         ]
         misfits = distances + np.transpose(excess) + unknown[:, None]
         own = misfits[np.arange(n_samples), chosen]
-        return own * len(self.ceilings) / (misfits.sum(axis=1) - own + _DISJOINT_MISFIT)
+        misfits[np.arange(n_samples), chosen] = np.inf
+        return own / np.maximum(misfits.min(axis=1), _LEAST_DISTANCE) + own / _DISJOINT_MISFIT

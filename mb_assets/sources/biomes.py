@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mb_assets.lineages import format_lineage
+from mb_assets.lineages import RANKS, format_lineage
 from mb_assets.tables.table import Table
 
 MARKERS_PER_BIOME = 3
@@ -14,8 +14,7 @@ MARKERS_PER_BIOME = 3
 _MARKER_LOG_FOLD = 3.5
 _DEPTH = 5000
 _SPREAD = {"feature": 1.0, "study": 0.6, "sample": 0.5, "depth": 0.5}
-_MOST_FEATURES_IN_STUDY = 3000
-_CHILDREN = {"Phylum": 3, "Class": 3, "Order": 3, "Family": 3, "Genus": 2, "species": 1}
+_MOST_FEATURES_IN_STUDY = 2000
 _SUBSTRATES = ("sugar", "iron", "sulfate", "peptide", "lipid", "nitrate", "phosphate")
 _ROLES = ("transporter", "reductase", "kinase", "binding protein", "hydrolase")
 
@@ -44,7 +43,7 @@ def simulate_biomes(
 
     A feature's log abundance is the sum of normal terms for the feature, the study and the sample.
     Each biome has three taxa and three InterPro entries that are 33 times as abundant in it. Counts
-    are Poisson, about 5,000 in a sample. A study detects at most 3,000 features of each kind, so
+    are Poisson, about 5,000 in a sample. A study detects at most 2,000 features of each kind, so
     that large tables are as sparse as real ones.
     """
     rng = np.random.default_rng(seed)
@@ -53,7 +52,7 @@ def simulate_biomes(
     study_of_sample = np.repeat(np.arange(len(biome_of_study)), samples_per_study)
     samples = [f"simulated-{number + 1:05}" for number in range(len(study_of_sample))]
 
-    lineages = [_lineage(number) for number in range(n_taxa)]
+    lineages = [_lineage(number, n_taxa) for number in range(n_taxa)]
     accessions = [f"IPR{900_000 + number}" for number in range(n_entries)]
     descriptions = [f"Simulated {rng.choice(_SUBSTRATES)} {rng.choice(_ROLES)}" for _ in accessions]
     markers: dict[str, list[str]] = {biome: [] for biome in biomes}
@@ -78,11 +77,13 @@ def simulate_biomes(
     )
 
 
-def _lineage(number: int) -> str:
-    names = []
-    for rank, children in reversed(_CHILDREN.items()):
-        number //= children
-        names.append(f"Simulated_{rank}_{number + 1}")
+def _lineage(number: int, n_taxa: int) -> str:
+    """In a regular tree, which at the paper's size has 38 phyla and about 24,000 genera."""
+    children = max(2, round(n_taxa ** (1 / 7)))
+    names = [
+        f"Simulated_{rank}_{number // children**height + 1}"
+        for height, rank in enumerate(reversed(RANKS[2:]))
+    ]
     return format_lineage(("Bacteria", "", *reversed(names)))
 
 

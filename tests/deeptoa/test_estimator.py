@@ -113,6 +113,12 @@ def test_recognised_is_the_share_of_known_reads_and_nothing_known_is_unknown(sim
     assert_allclose(answers["probability"][1:], 0.25)
 
 
+def test_unassigned_reads_are_not_recognised_even_if_training_had_them():
+    names = ["Root", "k__Bacteria;p__Firmicutes", "k__Bacteria;p__Chloroflexi"]
+    model = quick().fit([[1, 3, 0], [1, 0, 1]], ["a", "b"], feature_names=names)
+    assert_allclose(model.classify([[1, 3, 0], [5, 0, 0]])["recognised"], [0.75, 0])
+
+
 def test_it_works_inside_scikit_learn_with_numbers_for_classes(simulated):
     y = np.repeat([2, 10, 1, 30], 48)
     folds = GroupKFold(2, shuffle=True, random_state=1)

@@ -78,7 +78,12 @@ def test_a_corrected_centroid_uses_only_products_of_different_studies():
         [means[a] @ means[b] for a, b in pairs], weights=[weights[a] * weights[b] for a, b in pairs]
     )
     assert_allclose(linear.weights.T, [np.average(means[:3], axis=0, weights=weights), means[3]])
-    assert_allclose(linear.bias, [-length / 2, -means[3] @ means[3] / 2])
+    variance = np.average(
+        [np.sum((means[a] - means[b]) ** 2) / 2 for a, b in pairs],
+        weights=[weights[a] * weights[b] for a, b in pairs],
+    )
+    assert linear.bias[0] == pytest.approx(-length / 2)
+    assert linear.bias[1] == pytest.approx(-(means[3] @ means[3] - variance / 2) / 2)
 
 
 def test_a_class_of_two_studies_keeps_its_share_of_new_studies():

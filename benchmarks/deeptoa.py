@@ -1,0 +1,187 @@
+"""Score DeepToA on the real studies, by the five folds of ../shared/data/mgnify/folds.tsv.
+
+    python benchmarks/deeptoa.py {scores,variants,novelty,paper,interpro,bilstm}...
+
+scores    the default beside logistic regression and a random forest, under both protocols
+variants  the default with one part changed, by study
+novelty   telling a class that was left out of training from the known ones
+paper     training the default and the paper's taxonomic network on the same random split
+interpro  the real InterPro profiles, on a random split
+bilstm    the Bi-LSTM's cost at the paper's size, scaled from timed steps
+
+Times are CPU seconds of this process. The corpus is built once, in MB_HOME.
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import torch
+from scipy import sparse
+from sklearn.metrics import roc_auc_score
+
+from mb_assets.cli import run_command
+from mb_assets.deeptoa import evaluation, fitting, methods
+from mb_assets.deeptoa.design import Design
+from mb_assets.deeptoa.networks import BiLSTM
+from mb_assets.deeptoa.profiles import Examples, Profile, Profiles
+from mb_assets.deeptoa.training import train
+from mb_assets.pipeline.biome.corpus import read_corpus
+from mb_assets.pipeline.deeptoa.model import examples_of
+from mb_assets.pipeline.publishing import published_results
+from mb_assets.workspace import Workspace
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "mgnify"
+DATASET = "benchmark-studies"
+UNCALIBRATED = Design(calibrate=False)
+
+
+@cache
+def corpus(kind="taxa"):
+    """The samples that have one kind of profile."""
+    if "corpus" not in published_results(Workspace.open()).get(DATASET, {}):
+        run_command(["add", DATASET, "--studies", str(DATA / "studies" / "index.tsv")])
+        run_command(["run", DATASET, "--asset", "corpus"])
+    stored = read_corpus(published_results(Workspace.open())[DATASET]["corpus"])
+    return examples_of(replace(stored, **{"interpro" if kind == "taxa" else "taxa": None}))
+
+
+def splits_of(examples, protocol=None):
+    fold_of = dict(pl.read_csv(DATA / "folds.tsv", separator="\t").iter_rows())
+    folds = np.array([fold_of[study] for study in examples.studies])
+    found = evaluation.both_protocols(examples, 0, folds)
+    return [split for split in found if protocol in (None, split.protocol)]
+
+
+def report(title, method, examples, protocol=None):
+    started = time.process_time()
+    answers = pl.concat(
+        rows
+        for split in splits_of(examples, protocol)
+        for rows in evaluation.held_out_answers(method, examples, split)
+    )
+    print(f"{title}: {time.process_time() - started:.1f} s")
+    print(evaluation.pooled_scores(answers).write_csv(float_precision=3), end="")
+    if protocol != "random":
+        by_class = answers.filter(protocol="by_study").group_by("label")
+        right = (pl.col("label") == pl.col("best_label")).mean().alias("recall")
+        recalls = by_class.agg(right, pl.mean("is_unknown")).sort("label")
+        print(recalls.write_csv(float_precision=2), flush=True)
+
+
+def scores():
+    report("default", partial(methods.deeptoa, Design()), corpus())
+    report("logistic regression", methods.logistic_regression, corpus())
+    report("random forest", partial(methods.random_forest, 0), corpus())
+
+
+def variants():
+    def changed(change):
+        def method(known, new):
+            model = fitting.fit_model(known, UNCALIBRATED)
+            branch = model.branches["taxa"]
+            branch = replace(branch, scorer=change(branch.scorer))
+            return {"deeptoa": replace(model, branches={"taxa": branch}).predict(new)}
+
+        return method
+
+    def thinned(known, new):
+        """Beside each training sample, a copy with about a tenth of its reads."""
+        taxa = known.profiles.by_kind["taxa"]
+        thin = taxa.counts.copy()
+        thin.data = np.random.default_rng(0).binomial(thin.data.astype(int), 0.1).astype(float)
+        thin.eliminate_zeros()
+        both = replace(taxa, counts=sparse.vstack([taxa.counts, thin], format="csr"))
+        profiles = Profiles(known.profiles.samples * 2, {"taxa": both})
+        doubled = Examples(profiles, np.tile(known.labels, 2), np.tile(known.studies, 2))
+        return methods.deeptoa(UNCALIBRATED, doubled, new)
+
+    report("trained layer alone", changed(lambda b: replace(b, radius=np.inf)), corpus())
+    report("centroids alone", changed(lambda b: replace(b, radius=1e-9)), corpus())
+    report("thinned copies added", thinned, corpus())
+    report("clusters beside the ranks", partial(methods.deeptoa, UNCALIBRATED), with_clusters())
+
+
+def with_clusters():
+    examples = corpus()
+    taxa = examples.profiles.by_kind["taxa"]
+    clusters = fitting.with_embeddings(Design(architecture="paper"), examples.profiles).clusters
+    names = [*taxa.features, *(f"cluster {label}" for label in clusters.assign(taxa.features))]
+    both = Profile.merged(names, [""] * len(names), sparse.hstack([taxa.counts] * 2, format="csr"))
+    return replace(examples, profiles=Profiles(examples.profiles.samples, {"taxa": both}))
+
+
+def novelty():
+    """Each class is left out in turn. Known samples come from held-out studies, or are random."""
+    table = pl.DataFrame([novelty_of(label) for label in np.unique(corpus().labels).tolist()])
+    print(pl.concat([table, table.mean()]).write_csv(float_precision=3))
+
+
+def novelty_of(left_out):
+    examples, row = corpus(), {"left_out": left_out}
+    is_new = examples.labels == left_out
+    for protocol in ("by_study", "random"):
+        known, new, splits = [], [], splits_of(examples, protocol)
+        for split in splits:
+            training = examples.take(split.training[~is_new[split.training]])
+            model = fitting.fit_model(training, UNCALIBRATED)
+            tested = split.tested[~is_new[split.tested]]
+            known.extend(model.predict(examples.profiles.take(tested)).novelty)
+            # Each fold's model judges its own share of the new class.
+            share = np.flatnonzero(is_new)[split.fold :: len(splits)]
+            new.extend(model.predict(examples.profiles.take(share)).novelty)
+        truth = np.repeat([0, 1], [len(known), len(new)])
+        row[f"auroc_{protocol}"] = roc_auc_score(truth, np.nan_to_num([*known, *new]))
+    model = fitting.fit_model(examples.take(np.flatnonzero(~is_new)), Design())
+    answers = model.predict(examples.profiles.take(np.flatnonzero(is_new)))
+    return row | {"answered_unknown": float(answers.unknown.mean())}
+
+
+def paper():
+    """The default pays for its calibration; the network for neither that nor its clusters."""
+    design = replace(UNCALIBRATED, architecture="paper")
+    design = fitting.with_embeddings(design, corpus().profiles)
+    report("default", partial(methods.deeptoa, Design()), corpus(), "random")
+    report("default, uncalibrated", partial(methods.deeptoa, UNCALIBRATED), corpus(), "random")
+    report("paper", partial(methods.deeptoa, design), corpus(), "random")
+
+
+def interpro():
+    for architecture in ("blend", "paper"):
+        method = partial(methods.by_branch, architecture, Design())
+        report(architecture, method, corpus("interpro"), "random")
+    report("logistic regression", methods.logistic_regression, corpus("interpro"), "random")
+
+
+def bilstm():
+    """A step's cost is linear in the width, as the two widths show."""
+    recipe = replace(fitting.PAPER_RECIPE, epochs=1, least_steps=2, validate=False)
+    rng, classes = np.random.default_rng(0), np.arange(recipe.batch_size) % 10
+    steps = 59 * 0.8 * 7560 / recipe.batch_size
+    for width in (500, 2000):
+        values = sparse.random_array((len(classes), width), density=0.02, format="csr", rng=rng)
+        started = time.process_time()
+        train(
+            partial(BiLSTM, width, 10),
+            values,
+            classes,
+            np.ones(len(classes)),
+            recipe=recipe,
+            rng=rng,
+            device=torch.device("cpu"),
+        )
+        step = (time.process_time() - started) / recipe.least_steps
+        days = {n: step * n / width * steps / 86_400 for n in (117_727, 13_041)}
+        print(f"{width} features: {step:.2f} s a step; CPU days for 59 epochs: {days}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (scores, variants, novelty, paper, interpro, bilstm)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="+", choices=parts)
+    for name in parser.parse_args().parts:
+        parts[name]()
