@@ -17,6 +17,7 @@ import time
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -27,9 +28,10 @@ from sklearn.metrics import roc_auc_score
 from mb_assets.cli import run_command
 from mb_assets.deeptoa import evaluation, fitting, methods
 from mb_assets.deeptoa.design import Design
+from mb_assets.deeptoa.network_scorer import Layout
 from mb_assets.deeptoa.networks import BiLSTM
 from mb_assets.deeptoa.profiles import Examples, Profile, Profiles
-from mb_assets.deeptoa.training import train
+from mb_assets.deeptoa.training import forward, train
 from mb_assets.pipeline.biome.corpus import read_corpus
 from mb_assets.pipeline.deeptoa.model import examples_of
 from mb_assets.pipeline.publishing import published_results
@@ -38,6 +40,7 @@ from mb_assets.workspace import Workspace
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "mgnify"
 DATASET = "benchmark-studies"
 UNCALIBRATED = Design(calibrate=False)
+PAPER_EPOCHS = 10
 
 
 @cache
@@ -65,7 +68,7 @@ def report(title, method, examples, protocol=None):
         for rows in evaluation.held_out_answers(method, examples, split)
     )
     print(f"{title}: {time.process_time() - started:.1f} s")
-    print(evaluation.pooled_scores(answers).write_csv(float_precision=3), end="")
+    print(evaluation.pooled_scores(answers).write_csv(float_precision=3), end="", flush=True)
     if protocol != "random":
         by_class = answers.filter(protocol="by_study").group_by("label")
         right = (pl.col("label") == pl.col("best_label")).mean().alias("recall")
@@ -143,11 +146,28 @@ def novelty_of(left_out):
 
 def paper():
     """The default pays for its calibration; the network for neither that nor its clusters."""
-    design = replace(UNCALIBRATED, architecture="paper")
-    design = fitting.with_embeddings(design, corpus().profiles)
-    report("default", partial(methods.deeptoa, Design()), corpus(), "random")
-    report("default, uncalibrated", partial(methods.deeptoa, UNCALIBRATED), corpus(), "random")
-    report("paper", partial(methods.deeptoa, design), corpus(), "random")
+    examples = corpus()
+    report("default", partial(methods.deeptoa, Design()), examples, "random")
+    report("default, uncalibrated", partial(methods.deeptoa, UNCALIBRATED), examples, "random")
+
+    design = replace(UNCALIBRATED, architecture="paper", epochs=PAPER_EPOCHS)
+    design = fitting.with_embeddings(design, examples.profiles)
+    tested = examples.take(splits_of(examples, "random")[0].tested)
+    classes = np.unique(examples.labels)
+    layout = Layout("taxonomic", len(classes), clusters=design.clusters)
+    inputs, started = layout.inputs(tested.profiles.by_kind["taxa"]).values, time.process_time()
+
+    def after_epoch(network, values, batch_size):
+        """Watches the test score, off the clock, where the loop validates."""
+        nonlocal started
+        seconds = time.process_time() - started
+        chosen = classes[forward(network, inputs, batch_size).argmax(axis=1)]
+        print(f"{seconds:.0f} s: accuracy {np.mean(chosen == tested.labels):.3f}", flush=True)
+        started = time.process_time() - seconds
+        return forward(network, values, batch_size)
+
+    with patch("mb_assets.deeptoa.training.forward", after_epoch):
+        report("paper", partial(methods.deeptoa, design), examples, "random")
 
 
 def interpro():
