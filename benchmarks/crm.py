@@ -56,11 +56,11 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="evolve only every Nth replicate")
     every = parser.parse_args().every
     against_evolution("soil", soil_replicates(), GAMMA, "rate", every)
-    against_evolution("soil", soil_replicates(), GAMMA, "yield", 4 * every)
+    against_evolution("soil", soil_replicates(), GAMMA, "yield", 8 * every)
     for n_replicates, n_groups in ((1, 2), (10_000, 3)):
         cultures = simulate(n_replicates, n_groups, noise=0.03)
         name = f"simulated, {n_replicates:,} x {n_groups} groups"
-        against_evolution(name, cultures.arguments, cultures.gamma, "rate", 500 * every)
+        against_evolution(name, cultures.arguments, cultures.gamma, "rate", 1000 * every)
 
     parts, model = [soil_experiment()], Model(duration=4)
     for name, gamma in {"fixed": GAMMA, "searched": None}.items():

@@ -1,7 +1,6 @@
 //! Consumer-resource fits.
 
 use mb_kernels::crm::{self, Groupings, Series, Settings};
-use mb_kernels::thread_pool;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::prelude::*;
 
@@ -44,8 +43,7 @@ pub fn fit_consumer_resource<'py>(
         duration: model.duration,
         biomass_weight: model.biomass_weight,
     };
-    let fits =
-        py.detach(|| thread_pool().install(|| crm::fit(growth, inhibited, groupings, settings)));
+    let fits = py.detach(|| crm::fit(growth, inhibited, groupings, settings));
     Ok(fits.map_err(to_python)?.into_pyarray(py))
 }
 

@@ -15,7 +15,7 @@ mod yields;
 
 use rayon::prelude::*;
 
-use crate::{Error, Result};
+use crate::{Error, Result, thread_pool};
 use pair::{Pair, Problem};
 
 /// What is the same for every fit.
@@ -57,10 +57,12 @@ pub struct Groupings<'a> {
 
 /// The fastest growth over the whole duration, in e-folds, whose square cannot overflow.
 const MOST_FOLDS: f64 = 300.0;
+/// Fewer fits than this take less time than starting the threads.
+const WORTH_THREADS: usize = 32;
 
 /// For each grouping and pair: the groups' rates, the depletion time and the loss.
 ///
-/// Runs on the current thread pool, and gives the same result on any number of threads.
+/// The result is the same on any number of threads.
 ///
 /// # Errors
 ///
@@ -77,19 +79,26 @@ pub fn fit(
     let solver = solver(n_groups, settings.gamma_is_yield)?;
     let pairs = pairs(growth, inhibited, n_pairs)?;
     let mut fits = vec![0.0; n_groupings * n_pairs * (n_groups + 2)];
-    fits.par_chunks_mut(n_groups + 2)
-        .enumerate()
-        .for_each(|(index, out)| {
-            let row = |index: usize| index * n_groups..(index + 1) * n_groups;
-            let problem = Problem {
-                pair: &pairs[index % n_pairs],
-                initial: &groupings.initial[row(index)],
-                last: &groupings.last[row(index)],
-                gamma: &groupings.gamma[row(index / n_pairs)],
-                settings: &settings,
-            };
-            solver(problem, out);
+    let solve = |(index, out): (usize, &mut [f64])| {
+        let row = |index: usize| index * n_groups..(index + 1) * n_groups;
+        let problem = Problem {
+            pair: &pairs[index % n_pairs],
+            initial: &groupings.initial[row(index)],
+            last: &groupings.last[row(index)],
+            gamma: &groupings.gamma[row(index / n_pairs)],
+            settings: &settings,
+        };
+        solver(problem, out);
+    };
+    if n_groupings * n_pairs < WORTH_THREADS {
+        fits.chunks_mut(n_groups + 2).enumerate().for_each(solve);
+    } else {
+        thread_pool().install(|| {
+            fits.par_chunks_mut(n_groups + 2)
+                .enumerate()
+                .for_each(solve)
         });
+    }
     Ok(fits)
 }
 
