@@ -43,10 +43,7 @@ class BaseSCiFI(Recipe, TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """(samples, ``n_groups_``) The plain sum of each group's members."""
-        check_is_fitted(self)
-        abundances = as_abundances(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return self._sums(abundances)
+        return self._sums(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Names for the columns of `transform`: ``group_0``, ``group_1`` and so on."""
@@ -91,20 +88,21 @@ class BaseSCiFI(Recipe, TransformerMixin, BaseEstimator):
         self.head_ = solution.head
         return (solution if other == chosen else search.solve(other) for other in others)
 
-    def _sums(self, abundances: Any) -> np.ndarray:
-        return group_sums(abundances, self.labels_)
-
-    def _outputs(self, X: Any, covariates: Any) -> np.ndarray:
+    def _sums(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         abundances = as_abundances(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        covariates = as_covariates(covariates, abundances.shape[0])
+        return group_sums(abundances, self.labels_)
+
+    def _outputs(self, X: Any, covariates: Any) -> np.ndarray:
+        sums = self._sums(X)
+        covariates = as_covariates(covariates, len(sums))
         if covariates.shape[1] != self.n_covariates_:
             raise InputError(
                 f"The model was fitted with {self.n_covariates_} covariates, but "
                 f"{covariates.shape[1]} were given. Pass the same ones, in the same order."
             )
-        return self.head_.predict(self._sums(abundances), covariates)
+        return self.head_.predict(sums, covariates)
 
 
 def group_sums(abundances: Any, labels: np.ndarray) -> np.ndarray:
@@ -113,7 +111,83 @@ def group_sums(abundances: Any, labels: np.ndarray) -> np.ndarray:
 
 
 class SCiFI(RegressorMixin, BaseSCiFI):
-    """Find groups of features whose summed abundances predict a measured function."""
+    """Find groups of features whose summed abundances predict a measured function.
+
+    The model is ``y = network(X @ (gate * C))``, where each row of ``C`` puts one feature in one
+    group (soft clustering, function-informed; Schmitt et al.). An ensemble learns ``C`` by
+    Gumbel-softmax, each member leaving out one inner fold of whole units. Those folds choose the
+    sparsity and the number of groups, and decide whether there are groups at all. The members
+    then vote, and a final network is fitted to the plain sums over the consensus groups.
+    ``docs/scifi.md`` lists the departures from the paper.
+
+    A seed fixes the result, whatever the units of `X` and `y` and the order of rows and columns.
+
+    Parameters
+    ----------
+    n_groups : int or "auto"
+        "auto" adds groups, up to `max_groups`, while inner validation clearly improves.
+    max_groups : int
+    sparsity : float, sequence of floats or "auto"
+        The penalty on each open gate (the paper's beta), against the mean loss on standardised
+        targets. Inner validation chooses among several; "auto" tries none and a ladder.
+    gate : bool
+        False puts every feature in a group.
+    min_prevalence : float
+        The share of the training samples in which a feature must occur.
+    max_features : int, "auto" or None
+        How many features each member may consider. Wider tables are screened on the member's
+        training samples. "auto" is the number of samples, kept between 256 and 1,024, or no limit
+        without the gate. With no limit the table is held dense.
+    target_scaling : "separate", "joint" or a sequence of block labels
+        Scale each output alone, all together (a time series), or together within each block.
+    n_members : int
+        The size of the ensemble.
+    inner_folds : int
+        Each member validates on one of this many folds.
+    consensus_fraction : float
+        The share of the members, best on inner validation first, that votes.
+    refine : bool
+        Whether to train on from the vote, using all samples.
+    hidden_layers : sequence of int
+    activation : "relu" or "gelu"
+    log_sums : bool
+        Whether the network sees the sums' logarithms.
+    sum_noise : float
+        The deviation of the noise that is added to the standardised sums in training.
+    dropout : float
+    huber_delta : float
+        Standardised errors beyond this count linearly. Infinity gives squared error.
+    n_steps : int
+        Steps of Adam after the warm-up. Refining and the final network take shares of it.
+    warm_up_steps : int or "auto"
+        Steps with every gate open. "auto" is longer where the samples can place every feature.
+    batch_size : int or None
+        None trains on all samples at every step.
+    learning_rate, group_learning_rate, gate_learning_rate : float
+        For the network, the group logits and the gate logits.
+    gate_start : float
+        The gate logits' first value.
+    temperature, min_temperature : float
+        Where the annealing starts and ends.
+    temperature_decay : float or "auto"
+        The factor for each step. "auto" reaches the minimum at the last one.
+    device : "auto", "cpu", "cuda" or "cuda:N"
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    labels_ : (features,) array
+        Each feature's group, from 0 for the most abundant; -1 where gated off. All are -1 when
+        groups predict no better than the mean, or than the covariates alone.
+    support_ : (features,) array
+        The share of the ensemble that put each feature in its group; 0 where gated off.
+    member_labels_ : (members, features) array
+        The ensemble's own groupings, numbered to match ``labels_``.
+    n_groups_ : int
+        The number of groups that are not empty.
+    sparsity_ : float
+        The chosen penalty; 0 if the gates stayed open or there are no groups.
+    """
 
     _categorical = False
 
@@ -133,7 +207,10 @@ class SCiFI(RegressorMixin, BaseSCiFI):
             y, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y"
         )
         self.target_ndim_ = targets.ndim
-        return targets.reshape(len(targets), -1)
+        targets = targets.reshape(len(targets), -1)
+        if len(empty := np.flatnonzero(np.isnan(targets).all(axis=0))):
+            raise InputError(f"y is NaN throughout column {empty[0]}. Leave that output out.")
+        return targets
 
 
 class SCiFIClassifier(ClassifierMixin, BaseSCiFI):

@@ -7,9 +7,9 @@ from mb_assets.scifi.recipe import Recipe
 from mb_assets.scifi.streams import Noise, Streams
 
 # Bounded logits keep every choice within reach of a later change of mind.
-LOGIT_LIMIT = 10.0
-GATE_LIMIT = 5.0
-GATE_SHARPNESS = 2.0
+_LOGIT_LIMIT = 8.0
+_GATE_LIMIT = 5.0
+_GATE_SHARPNESS = 1.6
 _STRETCH = 0.1
 
 
@@ -53,7 +53,7 @@ class Grouping:
         if not gated:
             return self._shares * self._allowed
         noisy = self.gate.values + self._logistic.next(self._width)
-        self._openness = noisy.mul_(GATE_SHARPNESS / temperature).sigmoid_()
+        self._openness = noisy.mul_(_GATE_SHARPNESS / temperature).sigmoid_()
         return self._shares * torch.addcmul(self._lowest, self._span, self._openness).clamp_(0, 1)
 
     def learn(self, gradient: torch.Tensor, sparsity: float | None) -> None:
@@ -67,12 +67,12 @@ class Grouping:
         total = weighted.sum(1, keepdim=True)
         torch.addcmul(weighted, self._shares, total, value=-1, out=self.choice.gradient)
         self.choice.step(self._recipe.group_learning_rate)
-        self.choice.values.clamp_(-LOGIT_LIMIT, LOGIT_LIMIT)
+        self.choice.values.clamp_(-_LOGIT_LIMIT, _LOGIT_LIMIT)
         if sparsity is not None:
             slope = torch.addcmul(self._openness, self._openness, self._openness, value=-1)
             torch.mul(total.add_(sparsity), slope, out=self.gate.gradient)
             self.gate.step(self._recipe.gate_learning_rate)
-            self.gate.values.clamp_(-GATE_LIMIT, GATE_LIMIT)
+            self.gate.values.clamp_(-_GATE_LIMIT, _GATE_LIMIT)
 
     def labels(self, *, gated: bool) -> torch.Tensor:
         """(members, features) The likeliest group of each feature, or -1 where it is gated off."""

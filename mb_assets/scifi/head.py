@@ -13,8 +13,8 @@ from mb_assets.scifi.streams import Stage, Streams
 from mb_assets.scifi.training import LOG_OFFSET, Trainer, lean_torch, with_constant
 from mb_assets.scifi.validation import HUBER_DELTA
 
-HEAD_SHARE = 0.7
-N_NETWORKS = 5
+_SHARE_OF_STEPS = 0.7
+_N_NETWORKS = 5
 _ROWS_AT_ONCE = 8192
 
 
@@ -68,7 +68,7 @@ def fit_head(problem: Problem, sums: np.ndarray, recipe: Recipe, device: torch.d
     scale = fit_scale(raw)
     inputs = np.hstack([scale.apply(raw), problem.covariates])
     if inputs.shape[1]:
-        everything = np.ones((N_NETWORKS, len(sums)), bool)
+        everything = np.ones((_N_NETWORKS, len(sums)), bool)
         trainer = train_on_fixed(problem, scale.apply(raw), everything, recipe, device)
         weights = [weight.cpu().numpy() for weight in trainer.networks.weights]
     else:
@@ -109,7 +109,7 @@ def train_on_fixed(
     )
     streams = Streams(problem.seed, Stage.HEAD, range(len(splits)), device)
     trainer = Trainer(problem, inputs, splits, inputs.shape[1], recipe, streams)
-    trainer.learn_function(int(np.ceil(recipe.n_steps * HEAD_SHARE)))
+    trainer.learn_function(int(np.ceil(recipe.n_steps * _SHARE_OF_STEPS)))
     return trainer
 
 

@@ -6,8 +6,10 @@ import numpy as np
 
 from mb_assets.scifi.recipe import Recipe
 
-# What a member must be worth to stay, in loss summed over the samples.
-LADDER = (0.02, 0.06, 0.2, 0.6, 2.0)
+# What a feature must be worth to stay, in loss summed over the samples.
+_LADDER = (0.02, 0.06, 0.2, 0.6, 2.0)
+# A wide table may fit its noise until the top rung, and then needs time to recover.
+_OVERTIME = (2.0, 4.0, 4.0)
 _WARM_UP_SHARE = 0.2
 _WARM_UP_SHARE_PER_FEATURE = 0.01
 _LONGEST_WARM_UP_SHARE = 4.0
@@ -23,6 +25,8 @@ class Phase:
     """One for each step."""
     eligible: bool = True
     """Whether the groups at its end may be reported."""
+    overtime: bool = False
+    """Whether it is run only if the phase before it was the best so far."""
 
 
 def plan_phases(recipe: Recipe, n_samples: int, n_features: int) -> list[Phase]:
@@ -33,26 +37,29 @@ def plan_phases(recipe: Recipe, n_samples: int, n_features: int) -> list[Phase]:
     automatic = isinstance(recipe.sparsity, str)
     sparsities: list[float | None]
     if not recipe.gate:
-        sparsities = [None] * len(LADDER)
+        sparsities = [None] * len(_LADDER)
     elif automatic:
-        sparsities = [rung / n_samples for rung in LADDER]
+        sparsities = [rung / n_samples for rung in _LADDER]
     else:
         given = np.sort(np.ravel(recipe.sparsity)).astype(float)
-        sparsities = np.repeat(given, np.ceil(len(LADDER) / len(given)).astype(int)).tolist()
+        sparsities = np.repeat(given, np.ceil(len(_LADDER) / len(given)).astype(int)).tolist()
 
-    warm_up = _warm_up_steps(recipe, n_samples, n_features)
+    wide = 2 * n_features > n_samples
+    warm_up = _warm_up_steps(recipe, 0 if wide else n_features)
     temperatures = _anneal(recipe, warm_up + recipe.n_steps)
     parts = np.array_split(temperatures[warm_up:], len(sparsities))
     phases = [Phase(None, temperatures[:warm_up].tolist(), eligible=automatic)]
     phases += [Phase(one, part.tolist()) for one, part in zip(sparsities, parts, strict=True)]
+    if wide and automatic and recipe.gate:
+        coldest = [float(temperatures[-1])] * len(parts[0])
+        phases += [Phase(rung / n_samples, coldest, overtime=True) for rung in _OVERTIME]
     return [phase for phase in phases if phase.temperatures]
 
 
-def _warm_up_steps(recipe: Recipe, n_samples: int, n_features: int) -> int:
-    """With samples enough to place every feature, allow the time that it takes."""
+def _warm_up_steps(recipe: Recipe, placeable: int) -> int:
+    """Where the samples are enough to place every feature, allow the time that it takes."""
     if recipe.warm_up_steps != "auto":
         return int(recipe.warm_up_steps)
-    placeable = n_features if 2 * n_features <= n_samples else 0
     share = _WARM_UP_SHARE + _WARM_UP_SHARE_PER_FEATURE * placeable
     return round(recipe.n_steps * min(share, _LONGEST_WARM_UP_SHARE))
 

@@ -18,16 +18,19 @@ from mb_assets.scifi.training import Trainer, lean_torch
 from mb_assets.scifi.validation import Validation, validate, validate_mean
 
 # Standard errors by which groups must beat every prediction that is made without them.
-EVIDENCE = 1.5
-# Validation loss is raised by this share for as many members as there are samples.
-MEMBER_COST = 0.5
+_EVIDENCE = 1.5
+# Validation loss is raised by this share when as many features are kept as there are samples.
+_FEATURE_COST = 0.5
 _PATIENCE = 2
 
-N_REFINERS = 3
-REFINE_SHARE = 0.35
-RELAX = 0.5
-BOOST = 1.0
+_N_REFINERS = 3
+_REFINING_SHARE_OF_STEPS = 0.35
+# Refining leans to keeping features: averaging over stand-ins predicts better than picking one.
+_REFINING_SHARE_OF_SPARSITY = 0.5
+_REFINING_GATE_BONUS = 1.0
+# New networks learn the voted groups before those may move.
 _SETTLING_STEPS = 30
+# No vote is taken as more certain than this.
 _DOUBT = 0.02
 
 
@@ -79,7 +82,7 @@ class Search:
     def solve(self, n_groups: int) -> Solution:
         """The consensus at `n_groups`, or no groups if they predict no better than none."""
         n_groups = min(n_groups, len(self._candidates))
-        if not n_groups or self.evidence(n_groups) < EVIDENCE:
+        if not n_groups or self.evidence(n_groups) < _EVIDENCE:
             return self._no_groups
         ensemble = self.ensemble(n_groups)
         ranking = np.argsort(ensemble.validation.member_losses, kind="stable")
@@ -104,27 +107,13 @@ class Search:
         return min(map(ensemble.validation.lead_over, rivals))
 
     def ensemble(self, n_groups: int) -> Ensemble:
-        """The ensemble at the sparsity that validates best, leaning to fewer members."""
+        """The ensemble at the sparsity that validates best, leaning to fewer features."""
         if n_groups not in self._ensembles:
-            path = self.train(n_groups, range(self._recipe.n_members))
-            ensembles = [
-                Ensemble(phase, labels, *(validate(self._problem, one) for one in predictions))
-                for phase, labels, *predictions in path
-            ]
-            self._ensembles[n_groups] = min(ensembles, key=self._cost)
+            self._ensembles[n_groups] = min(self._path(n_groups), key=self._cost)
         return self._ensembles[n_groups]
 
-    @lean_torch()
-    def train(
-        self, n_groups: int, members: range
-    ) -> list[tuple[Phase, np.ndarray, np.ndarray, np.ndarray]]:
-        """Train any of the members, as one batch, through all the phases.
-
-        Returns
-        -------
-        For each phase that may be reported: the phase, the members' hard labels, and their
-        predictions for every sample with those groups and without.
-        """
+    def start_members(self, n_groups: int, members: range) -> tuple[Trainer, Grouping]:
+        """Any of the members as one untrained batch. Each trains the same in any company."""
         problem, recipe = self._problem, self._recipe
         streams = Streams(problem.seed, Stage.SEARCH, members, self._device)
         logits = torch.zeros(len(members), n_groups, len(self._candidates), device=self._device)
@@ -132,19 +121,27 @@ class Search:
         allowed = torch.as_tensor(self._allowed[members][:, None]).to(logits)
         grouping = Grouping(logits, gates, allowed, recipe, streams)
         training = problem.training[members]
-        trainer = Trainer(problem, self._abundances, training, n_groups, recipe, streams)
-        path = []
+        return Trainer(problem, self._abundances, training, n_groups, recipe, streams), grouping
+
+    @lean_torch()
+    def _path(self, n_groups: int) -> list[Ensemble]:
+        """Train the members once through the phases, validating their hard groups after each."""
+        trainer, grouping = self.start_members(n_groups, range(self._recipe.n_members))
+        path: list[Ensemble] = []
         for phase in self._phases:
+            if phase.overtime and min(path, key=self._cost) is not path[-1]:
+                break
             trainer.learn_groups(grouping, phase)
             if phase.eligible:
                 labels = grouping.labels(gated=phase.sparsity is not None)
-                predictions = trainer.predict(labels), trainer.predict_without_groups()
-                path.append((phase, labels.cpu().numpy(), *predictions))
+                with_groups = validate(self._problem, trainer.predict(labels))
+                without = validate(self._problem, trainer.predict_without_groups())
+                path.append(Ensemble(phase, labels.cpu().numpy(), with_groups, without))
         return path
 
     def _cost(self, ensemble: Ensemble) -> float:
         size = (ensemble.labels >= 0).sum(axis=1).mean()
-        return ensemble.validation.loss * (1 + MEMBER_COST * size / len(self._abundances))
+        return ensemble.validation.loss * (1 + _FEATURE_COST * size / len(self._abundances))
 
     @cached_property
     def _baselines(self) -> list[Validation]:
@@ -170,21 +167,22 @@ class Search:
         n_groups, voted = len(shares), shares.any(axis=0)
         batch_size = self._recipe.batch_size and 2 * self._recipe.batch_size
         recipe = replace(self._recipe, batch_size=batch_size)
-        streams = Streams(self._problem.seed, Stage.REFINE, range(N_REFINERS), self._device)
-        start = torch.as_tensor(shares[:, voted], device=self._device).repeat(N_REFINERS, 1, 1)
-        gates = start.sum(1, keepdim=True).logit(_DOUBT) + BOOST
-        logits = (start + _DOUBT).log() + 2
+        streams = Streams(self._problem.seed, Stage.REFINE, range(_N_REFINERS), self._device)
+        start = torch.as_tensor(shares[:, voted], device=self._device).repeat(_N_REFINERS, 1, 1)
+        gates = start.sum(1, keepdim=True).logit(_DOUBT) + _REFINING_GATE_BONUS
+        logits = (start + _DOUBT).log() - np.log(_DOUBT) / 2
         grouping = Grouping(logits, gates, torch.ones_like(gates), recipe, streams)
-        everything = np.ones((N_REFINERS, len(self._abundances)), bool)
+        everything = np.ones((_N_REFINERS, len(self._abundances)), bool)
         abundances = self._abundances[:, voted]
         trainer = Trainer(self._problem, abundances, everything, n_groups, recipe, streams)
 
-        n_steps = int(np.ceil(REFINE_SHARE * sum(len(one.temperatures) for one in self._phases)))
+        searched = sum(len(phase.temperatures) for phase in self._phases if not phase.overtime)
+        n_steps = int(np.ceil(_REFINING_SHARE_OF_STEPS * searched))
         coldest = chosen.temperatures[-1]
         temperatures = np.geomspace(
             np.sqrt(recipe.temperature * coldest), coldest, n_steps
         ).tolist()
-        sparsity = chosen.sparsity and RELAX * chosen.sparsity
+        sparsity = chosen.sparsity and _REFINING_SHARE_OF_SPARSITY * chosen.sparsity
         settling = min(_SETTLING_STEPS, n_steps // 2)
         trainer.learn_groups(grouping, Phase(sparsity, temperatures[:settling]), frozen=True)
         trainer.learn_groups(grouping, Phase(sparsity, temperatures[settling:]))

@@ -23,8 +23,10 @@ _VARIANCE_FLOOR = 1e-6
 
 @contextmanager
 def lean_torch() -> Iterator[None]:
-    """No autograd and one thread. The tensors are too small to share out, and a sum that is
-    split among threads would make the groups depend on the number of cores.
+    """Run without autograd, on one thread.
+
+    The tensors are too small to share out, and a sum that is split among threads would make the
+    groups depend on the number of cores.
     """
     n_threads = torch.get_num_threads()
     torch.set_num_threads(1)

@@ -75,3 +75,13 @@ def test_the_network_takes_another_methods_inputs(planted, quick, are_sums):
 def test_too_few_units_are_refused(planted):
     with pytest.raises(InputError, match=r"at least 5 units .* there are 4"):
         evaluate(SCiFI(), *planted, groups=np.arange(120) % 4)
+
+
+def test_the_smallest_tables_are_scored(quick):
+    X, units = np.random.default_rng(0).gamma(1, size=(10, 2)), np.arange(10) // 2
+    gaps = np.column_stack([X[:, 0], np.where(units == 0, X[:, 1], np.nan)])
+    classes = np.array(["ill"] * 5 + ["well"] * 4 + ["unsure"])
+    for estimator, y in [(SCiFI, gaps), (SCiFIClassifier, classes)]:
+        result = evaluate(estimator(**quick | {"n_steps": 10}), X, y, groups=units)
+        assert list(result.curve) == [1, 2]
+        assert np.isfinite(result.held_out.predictions).all()

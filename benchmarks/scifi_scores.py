@@ -1,0 +1,72 @@
+"""How well SCiFI's defaults predict, recover planted groups, and stay silent on noise.
+
+python benchmarks/scifi_scores.py [tasks] [regimes] [clinical] [shuffled]
+"""
+
+import sys
+
+import numpy as np
+from scifi_data import TASK_FOLDER, TASKS, load_task, simulate_clinical
+
+from mb_assets import SCiFI
+from mb_assets.sources.regimes import simulate_regimes
+from mb_assets.stability.agreement import recovery
+
+# No setting was chosen on simulations with these seeds.
+FIRST_SEED = 1000
+
+
+def tasks() -> None:
+    print("task           median R²  authors'  members: median, most")
+    medians = []
+    for name, published in TASKS.items():
+        task = load_task(TASK_FOLDER / name)
+        models = [task.fit(split) for split in range(len(task.tests))]
+        medians.append(np.median([task.score(model, split) for split, model in enumerate(models)]))
+        sizes = [(model.labels_ >= 0).sum() for model in models]
+        print(
+            f"{name:14} {medians[-1]:9.3f} {published.authors_r2:9.3f} "
+            f"{np.median(sizes):16.0f} {max(sizes):5}"
+        )
+    print(f"mean           {np.mean(medians):9.3f}")
+
+
+def regimes() -> None:
+    print("species  median Jaccard  each seed")
+    for n_species in (100, 200, 300, 400):
+        found = []
+        for seed in range(FIRST_SEED, FIRST_SEED + 5):
+            X, y, planted = simulate_regimes(1000, n_species, random_state=seed)
+            found.append(
+                recovery(planted, SCiFI(n_groups=3, random_state=0).fit(X, y).labels_).mean()
+            )
+        print(f"{n_species:7} {np.median(found):15.2f}  {np.round(found, 2)}")
+
+
+def clinical() -> None:
+    print("samples  taxa  mean R²  worst  fits without groups")
+    for n, n_taxa in ((40, 50), (80, 200), (150, 300)):
+        scores, n_empty = [], 0
+        for seed in range(FIRST_SEED, FIRST_SEED + 10):
+            X, y = simulate_clinical(n + 1000, n_taxa, signal=1.0, seed=seed)
+            model = SCiFI(n_groups=2, random_state=0).fit(X[:n], y[:n])
+            scores.append(model.score(X[n:], y[n:]))
+            n_empty += model.n_groups_ == 0
+        print(f"{n:7} {n_taxa:5} {np.mean(scores):8.2f} {min(scores):6.2f}  {n_empty} of 10")
+
+
+def shuffled() -> None:
+    print("samples  shuffled targets that gave groups")
+    for n_samples in (20, 50, 120):
+        n_false = 0
+        for seed in range(FIRST_SEED, FIRST_SEED + 20):
+            X, y = simulate_clinical(n_samples, 60, signal=1.0, seed=seed)
+            y = np.random.default_rng(seed).permutation(y)
+            n_false += SCiFI(random_state=0).fit(X, y).n_groups_ > 0
+        print(f"{n_samples:7}  {n_false} of 20")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (tasks, regimes, clinical, shuffled)}
+    for chosen in sys.argv[1:] or parts:
+        parts[chosen]()

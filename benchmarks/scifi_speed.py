@@ -1,0 +1,85 @@
+"""One default SCiFI fit beside 15 models of the paper's recipe in a plain torch loop.
+
+python benchmarks/scifi_speed.py
+
+The baseline is 15 x one model's single-thread time / the number of cores, as if the models shared
+the cores perfectly. All its steps cost the same, so a twentieth of them is timed. Both sides run
+on one thread and are timed in processor seconds.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import torch
+from scifi_data import TASK_FOLDER, TASKS, Published, Task, load_task
+from torch import nn
+
+N_MODELS = 15
+TIMED_SHARE = 0.05
+
+
+def train_plainly(task: Task, recipe: Published) -> None:
+    """One model as the paper's Methods describe it: full batch, Adam, GELU, a soft gate."""
+    train = ~task.tests[0]
+    X = torch.tensor(task.X[train] / task.X.sum(axis=1).mean(), dtype=torch.float32)
+    y = torch.tensor((task.y[train] - task.y.mean(axis=0)) / task.y.std(axis=0)).float()
+    layers: list[nn.Module] = []
+    for fan_in, fan_out in pairwise([recipe.n_groups, *recipe.hidden_layers]):
+        layers += [nn.Linear(fan_in, fan_out), nn.GELU(), nn.Dropout(recipe.dropout)]
+    network = nn.Sequential(*layers, nn.Linear(recipe.hidden_layers[-1], y.shape[1]))
+    logits = nn.Parameter(torch.zeros(X.shape[1], recipe.n_groups))
+    gate = nn.Parameter(torch.full((X.shape[1], 1), 5.0))
+    optimiser = torch.optim.Adam(
+        [{"params": [logits, *network.parameters()]}, {"params": [gate], "lr": 0.001}],
+        lr=recipe.learning_rate,
+    )
+    for step in range(recipe.n_steps):
+        temperature = max(recipe.temperature * recipe.temperature_decay**step, 0.1)
+        membership, penalty = nn.functional.gumbel_softmax(logits, tau=temperature), 0.0
+        if recipe.gate:
+            openness = gate.sigmoid()
+            membership, penalty = membership * openness, 0.1 * openness.mean()
+        loss = nn.functional.mse_loss(network(X @ membership), y) + penalty
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+
+
+def seconds(call: Callable[[], object], repeats: int = 1) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        call()
+        times.append(time.process_time() - start)
+    return float(np.median(times))
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    per_model = N_MODELS / (os.cpu_count() or 1)
+    print("task           one plain model  default fit   ratio | at equal size and steps")
+    for name, paper in TASKS.items():
+        task = load_task(TASK_FOLDER / name)
+        train_plainly(task, paper._replace(n_steps=5))
+        short = paper._replace(n_steps=round(paper.n_steps * TIMED_SHARE))
+        plain = seconds(partial(train_plainly, task, short)) / TIMED_SHARE
+        ours = seconds(partial(task.fit, 0, device="cpu"), repeats=3)
+
+        # The same network, steps and full batch on both sides. Ours also validates, votes,
+        # refines and fits its final network in that time.
+        small = paper._replace(hidden_layers=(16, 16), n_steps=360, dropout=0.0, gate=True)
+        equal = {"n_steps": 300, "warm_up_steps": 60, "batch_size": None, "activation": "gelu"}
+        plain_equal = seconds(partial(train_plainly, task, small))
+        ours_equal = seconds(partial(task.fit, 0, device="cpu", max_features=None, **equal))
+        print(
+            f"{name:14} {plain:13.1f} s {ours:10.2f} s {per_model * plain / ours:6.0f}x | "
+            f"{plain_equal:.2f} s, {ours_equal:.2f} s: {per_model * plain_equal / ours_equal:.1f}x"
+        )
+
+
+if __name__ == "__main__":
+    main()
