@@ -52,7 +52,8 @@ def canonical_order(abundances: sparse.csr_array, values: np.ndarray, units: np.
     n_samples, n_features = abundances.shape
     row_of_cell = np.repeat(np.arange(n_samples, dtype=np.int32), np.diff(abundances.indptr))
     cells = _mix(abundances.data.view(np.uint32).astype(np.uint64))
-    row_keys = _mix(values.view(np.uint32).astype(np.uint64)).sum(axis=1, dtype=np.uint64)
+    positions = np.arange(values.shape[1], dtype=np.uint64) << np.uint64(32)
+    row_keys = _mix(values.view(np.uint32) + positions).sum(axis=1, dtype=np.uint64)
     column_keys = np.zeros(n_features, np.uint64)
     for _ in range(_ROUNDS):
         row_keys += _totals(_mix(cells + column_keys[abundances.indices]), row_of_cell, n_samples)
@@ -60,11 +61,11 @@ def canonical_order(abundances: sparse.csr_array, values: np.ndarray, units: np.
         row_keys = _mix(row_keys + _mix(unit_keys)[units])
         column_keys = _totals(_mix(cells + row_keys[row_of_cell]), abundances.indices, n_features)
     unit_numbers = np.argsort(np.argsort(unit_keys, kind="stable"))[units]
-    return Order(
-        rows=np.lexsort((unit_numbers, row_keys)),
-        units=unit_numbers,
-        columns=np.unique(column_keys, return_inverse=True)[1],
-    )
+    rows = np.lexsort((unit_numbers, row_keys))
+    # In a symmetric design, different columns can still tie. Keyed by rank, only equal ones do.
+    ranks = _mix(np.argsort(rows).astype(np.uint64))
+    column_keys = _totals(_mix(cells + ranks[row_of_cell]), abundances.indices, n_features)
+    return Order(rows, unit_numbers, np.unique(column_keys, return_inverse=True)[1])
 
 
 def _totals(keys: np.ndarray, owners: np.ndarray, n_owners: int) -> np.ndarray:

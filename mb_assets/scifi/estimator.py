@@ -76,17 +76,23 @@ class BaseSCiFI(Recipe, TransformerMixin, BaseEstimator):
 
     def _fit_samples(self, samples: Samples, others: Iterable[int] = ()) -> Iterator[Solution]:
         """Fit, and offer the solutions at other numbers of groups, which share the work."""
-        device = resolve_device(self.device)
-        search = Search(prepare(samples, self, draw_seed(self.random_state)), self, device)
+        search = self._search(samples)
         chosen = search.choose_n_groups() if self.n_groups == "auto" else int(self.n_groups)
         solution = search.solve(chosen)
+        self._adopt(solution)
+        return (solution if other == chosen else search.solve(other) for other in others)
+
+    def _search(self, samples: Samples) -> Search:
+        device = resolve_device(self.device)
+        return Search(prepare(samples, self, draw_seed(self.random_state)), self, device)
+
+    def _adopt(self, solution: Solution) -> None:
         self.labels_ = solution.labels
         self.support_ = solution.support
         self.member_labels_ = solution.member_labels
         self.n_groups_ = int(solution.labels.max()) + 1
         self.sparsity_ = solution.sparsity
         self.head_ = solution.head
-        return (solution if other == chosen else search.solve(other) for other in others)
 
     def _sums(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -22,7 +22,8 @@ class Evaluation:
     """A model fitted on all samples, and how the same procedure does on unseen units."""
 
     model: BaseSCiFI
-    """As `fit` gives it. Its ``member_labels_`` are the ensemble's groupings."""
+    """As `fit` gives it, but without groups if the pooled held-out R² is no higher than 0 or
+    than that of the covariates alone. The other fields stay as they were measured."""
     folds: np.ndarray
     """(samples,) The outer fold of each sample."""
     held_out: HeldOut
@@ -99,10 +100,14 @@ def evaluate(
     if model.n_covariates_:
         nothing = [np.empty((len(folds), 0))] * N_OUTER_FOLDS
         alone = network_on_inputs(model, nothing, y, folds, covariates=covariates)
+    held_out = score_like(model, y, reported, folds)
+    to_beat = max(0, alone.pooled["r2"]) if alone else 0
+    if model.n_groups_ and not held_out.pooled["r2"] > to_beat:
+        model._adopt(model._search(samples).no_groups)
     return Evaluation(
         model=model,
         folds=folds,
-        held_out=score_like(model, y, reported, folds),
+        held_out=held_out,
         covariates_alone=alone,
         curve={number: score_like(model, y, found, folds) for number, found in curve.items()},
         fold_labels=np.array(fold_labels),

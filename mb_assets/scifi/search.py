@@ -83,7 +83,7 @@ class Search:
         """The consensus at `n_groups`, or no groups if they predict no better than none."""
         n_groups = min(n_groups, len(self._candidates))
         if not n_groups or self.evidence(n_groups) < _EVIDENCE:
-            return self._no_groups
+            return self.no_groups
         ensemble = self.ensemble(n_groups)
         ranking = np.argsort(ensemble.validation.member_losses, kind="stable")
         n_voters = int(np.ceil(self._recipe.consensus_fraction * len(ranking)))
@@ -197,7 +197,8 @@ class Search:
         return np.where(labels >= 0, np.argsort(np.argsort(-totals, kind="stable"))[labels], -1)
 
     @cached_property
-    def _no_groups(self) -> Solution:
+    def no_groups(self) -> Solution:
+        """The mean, or the covariates alone."""
         members = np.full(self._allowed.shape, -1)
         return self._solution(np.full(len(self._candidates), -1), members, 0.0)
 

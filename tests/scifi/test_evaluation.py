@@ -72,6 +72,16 @@ def test_the_network_takes_another_methods_inputs(planted, quick, are_sums):
     assert found.pooled["r2"] > 0.85
 
 
+def test_groups_that_fail_on_unseen_units_are_not_reported(planted, quick, monkeypatch):
+    monkeypatch.setattr("mb_assets.scifi.search._EVIDENCE", -np.inf)
+    X, y = planted[0], np.random.default_rng(0).permutation(planted[1])
+    result = evaluate(SCiFI(**quick), X, y, max_groups=1)
+    assert result.labels[2].max() == 1
+    assert result.held_out.pooled["r2"] < 0
+    assert result.model.n_groups_ == 0
+    np.testing.assert_allclose(result.model.predict(X), y.mean())
+
+
 def test_too_few_units_are_refused(planted):
     with pytest.raises(InputError, match=r"at least 5 units .* there are 4"):
         evaluate(SCiFI(), *planted, groups=np.arange(120) % 4)

@@ -1,5 +1,7 @@
 """Units, order, storage and batching must leave no trace in the result."""
 
+from itertools import product
+
 import numpy as np
 import torch
 from hypothesis import given
@@ -57,6 +59,14 @@ def test_folds_keep_units_whole_and_follow_the_samples(seed):
     assert ((~problem.training).sum(axis=0) == 3).all()
     for member in problem.training:
         assert not set(problem.units[member]) & set(problem.units[~member])
+
+
+def test_only_equal_columns_are_merged_in_a_balanced_design():
+    X = np.array(list(product([0.0, 1.0], repeat=4)))[:, [0, 1, 2, 3, 3]]
+    problem = prepared(X, np.eye(2)[X[:, 0].astype(int)], np.arange(16))
+    columns = problem.column_of_feature
+    assert len(set(columns)) == 4
+    assert columns[3] == columns[4]
 
 
 def test_a_rare_class_is_spread_over_the_folds():
