@@ -81,10 +81,11 @@ class Workspace:
         return self.root / "dagster"
 
     def digest(self, path: Path) -> str:
-        """SHA-256 of a file or of a folder's files, remembered until they are touched."""
+        """SHA-256 of a file or of a folder's visible files, remembered until they are touched."""
         if path.is_dir():
-            files = sorted(file for file in path.rglob("*") if file.is_file())
-            return digest_text(repr([(str(f.relative_to(path)), self.digest(f)) for f in files]))
+            # Subfolders are never read, and one of them may be this workspace.
+            files = sorted(file for file in path.glob("[!.]*") if file.is_file())
+            return digest_text(repr([(file.name, self.digest(file)) for file in files]))
         status = path.stat()
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         memo = self.cache / "digests" / digest_text(str(path))

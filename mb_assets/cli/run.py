@@ -105,6 +105,14 @@ def _update(
         warn(f"{dataset.name} is up to date.")
         # An earlier run may have been killed between storing its results and publishing them.
         publish(workspace, [dataset])
+    published = published_results(workspace).get(dataset.name, {})
+    shown = {result.folder for result in published.values()}
+    latest = latest_results(store, dataset)
+    if any(latest[step.name].folder not in shown for step in wanted if step.name in latest):
+        warn(
+            f"`mb sql` and `mb predict` keep the earlier results of {dataset.name} until "
+            f"`mb run {dataset.name}` has redone the later assets too."
+        )
 
 
 def _wanted_steps(dataset: Dataset, assets: Sequence[str]) -> set[Step[Any]]:

@@ -1,6 +1,7 @@
 """A user's own abundance table and metadata."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -85,7 +86,7 @@ def _possible_ids(metadata_path: Path) -> set[str]:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    return [name for name in names if names.count(name) == 1]
+    return [name for name, count in Counter(names).items() if count == 1]
 
 
 def read_variables(metadata: "Metadata") -> list[Variable]:

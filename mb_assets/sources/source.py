@@ -28,6 +28,11 @@ class Variable:
     numbers: pl.Series | None = None
     problem: str | None = None
 
+    @property
+    def known(self) -> pl.Series:
+        """Where it has a value. Among numbers, text such as ``unknown`` or ``-`` is a gap."""
+        return (self.text if self.numbers is None else self.numbers).is_not_null()
+
 
 @dataclass(frozen=True)
 class RawTables:

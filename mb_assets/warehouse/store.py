@@ -19,6 +19,8 @@ from mb_assets.workspace import Workspace, digest_text, flush_to_disk, write_ato
 _RECORD = "record.json"
 _LATEST = "latest"
 _FAILURE = "failure.txt"
+# The names that `draft` gives. Any other folder is the user's.
+_RESULT_FOLDERS = "????????T??????-????????/"
 
 Summary = dict[str, str | int | float | bool]
 
@@ -31,8 +33,8 @@ class Recipe(BaseModel, frozen=True):
     code_version: str
 
 
-class Record(BaseModel, frozen=True):
-    """The lineage of one result."""
+class Record(BaseModel, frozen=True, ser_json_inf_nan="constants"):
+    """The lineage of one result. A figure of its summary may be undefined, which is NaN."""
 
     asset: str
     partition: str
@@ -143,7 +145,7 @@ class Store:
         for asset in self.workspace.store.glob("*/"):
             latest = self.latest(asset.name, partition)
             wanted = {keep.get(asset.name), latest and latest.folder.name}
-            for folder in self._shelf(asset.name, partition).glob("*/"):
+            for folder in self._shelf(asset.name, partition).glob(_RESULT_FOLDERS):
                 if folder.name not in wanted:
                     freed += sum(file.stat().st_size for file in folder.rglob("*"))
                     shutil.rmtree(folder)

@@ -69,6 +69,11 @@ BAD_INPUT = {
         (),
         ["metadata.csv", "'rate' is constant"],
     ),
+    "empty covariate": (
+        lambda s: setattr(s, "metadata", s.metadata.with_columns(depth=pl.lit("NA"))),
+        ("--covariate", "depth"),
+        ["metadata.csv", "'depth' has no values"],
+    ),
     "rare class": (
         lambda s: setattr(s, "metadata", with_cell(s.metadata, "state", 0, "helthy")),
         ("--target", "state"),
@@ -201,3 +206,26 @@ def test_numbers_are_never_classes_and_classes_ignore_case(mb, study):
         ("state=healthy",),
         ("state=ill",),
     ]
+
+
+@pytest.mark.parametrize("gap", ["unknown", "-"])
+def test_a_word_for_a_missing_number_drops_the_sample_as_a_blank_does(mb, study, gap):
+    study.metadata = with_cell(study.metadata, "rate", 1, gap)
+    assert "no value for the target: S01" in study.save().add(mb).out
+
+
+def test_a_folder_of_tables_may_hold_the_workspace(mb, study):
+    study.table_file.rename(study.folder / "batch1.csv")
+    mb("add", "study", study.folder, "--metadata", study.metadata_file, "--target", "rate")
+    mb("run", "study", "--asset", "feature_table")
+    assert "is up to date" in mb("run", "study", "--asset", "feature_table").err
+
+
+def test_a_partial_rerun_says_that_readers_keep_the_earlier_results(mb, study):
+    prepared(mb, study)
+    study.counts = study.counts.head(30)
+    study.save()
+    assert "keep the earlier" in mb("run", "study", "--asset", "raw_tables").err
+    assert mb.rows("SELECT count(*) FROM raw_samples") == [(60,)]
+    assert "keep the earlier" not in mb("run", "study", "--asset", "feature_table").err
+    assert mb.rows("SELECT count(*) FROM raw_samples") == [(30,)]

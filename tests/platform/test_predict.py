@@ -3,7 +3,12 @@ import io
 import numpy as np
 import polars as pl
 import pytest
+from scipy.sparse import csr_matrix
 
+from mb_assets.pipeline.function.dataset import FeatureSettings
+from mb_assets.pipeline.function.predict import _abundances
+from mb_assets.pipeline.registry import BUILT_IN
+from mb_assets.tables.table import Table
 from tests.conftest import Command
 from tests.platform.conftest import simulated_study
 
@@ -90,3 +95,18 @@ def test_covariates_are_scored_alone_and_needed_again(trained):
 def test_a_dataset_must_be_run_first(mb, study):
     study.add(mb)
     assert "mb run study" in mb.attempt("predict", "study", study.table_file).err
+
+
+def test_a_new_feature_with_no_lineage_is_not_summed_with_the_unassigned():
+    trained = pl.DataFrame({"feature": ["a", "b"], "lineage": ["k__Bacteria;p__Bacillota", None]})
+    new = Table(["S1"], ["a", "b", "novel"], csr_matrix([[1.0, 2.0, 7.0]]))
+    table, whole = _abundances(new, trained, FeatureSettings(rank="phylum"))
+    assert sorted(table.counts.data) == pytest.approx([0.1, 0.2])
+    assert whole == pytest.approx([1])
+
+
+def test_read_counts_become_the_proportions_that_the_gut_models_know():
+    trained = pl.DataFrame({"feature": ["AC", "ER"], "lineage": ["", ""]})
+    new = Table(["S1"], ["AC", "ER"], csr_matrix([[300.0, 100.0]]))
+    table, _ = _abundances(new, trained, BUILT_IN["gut-butyrate"].features)
+    assert list(table.counts.data) == [0.75, 0.25]

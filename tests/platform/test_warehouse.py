@@ -12,6 +12,7 @@ from mb_assets.pipeline.execution import Attempt, materialise
 from mb_assets.pipeline.function.steps import FEATURE_TABLE, RAW_TABLES
 from mb_assets.pipeline.publishing import publish
 from mb_assets.warehouse.schema import Column, TableSpec
+from mb_assets.warehouse.store import Store
 from mb_assets.workspace import Workspace
 
 SHELL = """
@@ -151,3 +152,22 @@ def test_a_declaration_finds_gaps_and_repeated_keys():
     gaps, repeats = table.problems(pl.DataFrame({"id": ["a", "a"], "value": [1.0, None]}))
     assert "t.value has 1 empty" in gaps
     assert "1 rows that repeat" in repeats
+
+
+def test_a_result_with_an_undefined_figure_is_not_lost(mb, study):
+    study.add(mb)
+    workspace = Workspace.open(mb.home)
+    dataset = load_dataset(workspace, "study")
+    result = materialise(workspace, RAW_TABLES, dataset, Attempt(run_id="run"))
+    record = result.record.model_copy(update={"summary": {"r2": float("nan")}})
+    Store(workspace).commit(result.folder, record)
+    publish(workspace, [dataset])
+    assert mb.rows("SELECT isnan((summary->>'r2')::DOUBLE) FROM partitions") == [(True,)]
+
+
+def test_prune_leaves_folders_that_are_not_results(mb, study):
+    own = mb.home / "store" / "freezer" / "2024" / "plate1"
+    own.mkdir(parents=True)
+    study.add(mb)
+    mb("prune")
+    assert own.is_dir()

@@ -76,7 +76,6 @@ FUNCTION_DATASETS = (
             "30 strains (Clark et al. 2021). Replicates of a community stay in one fold.",
             source=GutSource(),
             function=FunctionSettings(targets=[metabolite], unit="community"),
-            features=_AS_GIVEN,
             scifi=ScifiSettings(n_groups=n_groups),
         )
         for metabolite, n_groups in (("Butyrate", 4), ("Succinate", 2))

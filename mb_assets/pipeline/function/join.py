@@ -145,6 +145,11 @@ def _find_columns(variables: Sequence[Variable], settings: FunctionSettings) -> 
         for name in targets
         if name in covariates
     ]
+    errors += [
+        f"The covariate {name!r} has no values. Fill it in, or leave it out."
+        for name, variable in covariates.items()
+        if not (variable.problem or variable.known.any())
+    ]
     if errors:
         raise InputError("\n".join(errors))
     unit = find_variable(variables, settings.unit) if settings.unit else None
@@ -168,7 +173,7 @@ def _samples_to_drop(
     columns: _Columns,
     settings: FeatureSettings,
 ) -> dict[str, str]:
-    measured = np.any([v.text.is_not_null().to_numpy() for v, _ in columns.targets], axis=0)
+    measured = np.any([variable.known.to_numpy() for variable, _ in columns.targets], axis=0)
     dropped = {}
     for sample, depth in zip(raw.table.samples, abundances.depths, strict=True):
         row = row_of.get(sample)

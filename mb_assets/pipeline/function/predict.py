@@ -11,7 +11,8 @@ from mb_assets.cluster_sums import sum_by_cluster
 from mb_assets.errors import InputError, listing
 from mb_assets.pipeline.frames import totals
 from mb_assets.pipeline.function import tables
-from mb_assets.pipeline.function.abundances import prepare_abundances
+from mb_assets.pipeline.function.abundances import keep_features, prepare_abundances
+from mb_assets.pipeline.function.dataset import FeatureSettings
 from mb_assets.pipeline.function.encoding import Encoding, encode, output_names
 from mb_assets.pipeline.function.ensemble import stored_model
 from mb_assets.pipeline.function.features import stored_encoding
@@ -43,9 +44,7 @@ def predict(results: Mapping[str, Result], new: NewSamples) -> pl.DataFrame:
         feature_ids=raw_features["feature"].to_list(),
     )
     with naming(str(new.table)):
-        table = prepare_abundances(
-            _with_known_lineages(read, raw_features), encoding.features
-        ).table
+        table, whole = _abundances(read, raw_features, encoding.features)
     column_of = {feature: column for column, feature in enumerate(features)}
     columns = np.array([column_of.get(feature, -1) for feature in table.features], dtype=np.int64)
     if not (columns >= 0).any():
@@ -55,7 +54,6 @@ def predict(results: Mapping[str, Result], new: NewSamples) -> pl.DataFrame:
             "Name the features as they were named in training."
         )
     known = replace(table, counts=sum_by_cluster(table.counts, columns, len(features)))
-    whole = totals(table)
     recognised = np.divide(totals(known), whole, out=np.zeros_like(whole), where=whole > 0)
 
     model = stored_model(results[SCIFI_ENSEMBLE.name])
@@ -78,6 +76,24 @@ def predict(results: Mapping[str, Result], new: NewSamples) -> pl.DataFrame:
     ]
     frame = pl.DataFrame(own)
     return frame.select(frame["sample"], *predictions, *frame.drop("sample"))
+
+
+def _abundances(
+    read: Table, raw_features: pl.DataFrame, settings: FeatureSettings
+) -> tuple[Table, NDArray[np.float64]]:
+    """The abundances as training prepared them, and each sample's total.
+
+    A new feature with no lineage is unknown. It must not join training's unassigned ones.
+    """
+    unsummed = settings.model_copy(update={"rank": None})
+    table = prepare_abundances(_with_known_lineages(read, raw_features), unsummed).table
+    whole = totals(table)
+    if settings.rank and table.lineages:
+        trained = set(raw_features["feature"])
+        pairs = zip(table.features, table.lineages, strict=True)
+        table = keep_features(table, [bool(lineage) or name in trained for name, lineage in pairs])
+    summed = FeatureSettings(rank=settings.rank, abundance="absolute")
+    return prepare_abundances(table, summed).table, whole
 
 
 def _with_known_lineages(table: Table, raw_features: pl.DataFrame) -> Table:
