@@ -40,7 +40,7 @@ from mb_assets.workspace import Workspace
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "mgnify"
 DATASET = "benchmark-studies"
 UNCALIBRATED = Design(calibrate=False)
-PAPER_EPOCHS = 10
+PAPER_EPOCHS = 8
 
 
 @cache

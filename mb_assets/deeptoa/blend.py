@@ -98,7 +98,10 @@ class Blend:
     def attribute(
         self, reading: Reading, background: Reading, target: int, device: str
     ) -> tuple[Floats, Floats]:
-        """Exact SHAP values of the linear model that each sample's gate selects."""
+        """SHAP values of the linear model that each sample's gate selects, split among taxa.
+
+        The gate and the scaling to unit length are held fixed: no taxon is credited with them.
+        """
         values = np.zeros(reading.profile.counts.shape)
         base = np.zeros(len(values))
         for share, expert in self._experts(reading):

@@ -30,8 +30,8 @@ class Trial:
 
 def calibration_splits(
     labels: NDArray, studies: NDArray, rng: np.random.Generator
-) -> list[tuple[Indices, Indices]]:
-    """By study, or by sample where no class has two studies. Each tests only what it can learn."""
+) -> tuple[str, list[tuple[Indices, Indices]]]:
+    """What is held out, and the splits: studies, or samples unless two classes have two studies."""
 
     def usable(folds: Indices) -> list[tuple[Indices, Indices]]:
         return [
@@ -41,7 +41,11 @@ def calibration_splits(
             and (known := np.isin(labels[held_out], labels[rows])).any()
         ]
 
-    return usable(study_folds(labels, studies, rng)) or usable(sample_folds(labels, rng))
+    by_study = usable(study_folds(labels, studies, rng))
+    if len({label for _, held_out in by_study for label in labels[held_out]}) > 1:
+        return "studies" if len(set(studies)) < len(studies) else "samples", by_study
+    by_sample = usable(sample_folds(labels, rng))
+    return "samples" if by_sample else "nothing", by_sample
 
 
 def calibrated(branch: Branch, trials: list[Trial], device: str) -> Branch:

@@ -103,14 +103,14 @@ def _fit_calibrated(
     branch = _fit_branch(kind, profile, labels, studies, design, rng)
     if not design.calibrate:
         return branch
-    inner = calibration_splits(labels, studies, rng)
+    calibration, inner = calibration_splits(labels, studies, rng)
     trials = []
     # One fold must do for the networks, which cost a hundred times as much to train.
     for rows, held_out in inner if design.architecture == "blend" else inner[:1]:
         rehearsal = _fit_branch(kind, profile.take(rows), labels[rows], studies[rows], design, rng)
         reading = rehearsal.read(profile.take(held_out))
         trials.append(Trial(rehearsal, reading, labels[held_out], studies[held_out]))
-    return calibrated(branch, trials, design.device)
+    return calibrated(replace(branch, calibration=calibration), trials, design.device)
 
 
 def _fit_branch(

@@ -1,5 +1,6 @@
 """From a profile to what a model reads. No sample's input depends on another sample."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,12 +10,14 @@ from scipy import sparse
 
 from mb_assets.cluster_sums import sum_by_cluster
 from mb_assets.deeptoa.profiles import Floats, Indices, Profile, positions, scale_rows
+from mb_assets.errors import InputError, listing
 from mb_assets.lineages import RANKS, format_lineage, parse_lineage
 
 _SUMMED_RANKS = slice(RANKS.index("phylum"), RANKS.index("species") + 1)
 _LINEAGE_START = "d__"
 UNASSIGNED = format_lineage(parse_lineage(""))
 _READS_PER_SAMPLE = 10_000
+_NUMBERED_ID = re.compile(r"\D{0,12}\d{1,12}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +118,13 @@ def with_known_lineages(
     }.difference(known)
     if not bare:
         return profile
+    # Sequences and their hashes mean the same in every table. ASV1 does only in the same one.
+    numbered, trained = (set(filter(_NUMBERED_ID.fullmatch, ids)) for ids in (bare, lineage_of_id))
+    if numbered & trained and numbered != trained:
+        raise InputError(
+            f"The features {listing(sorted(numbered), most=3)} have no lineage, and numbers differ "
+            "in meaning from one table to another. Give this table's taxonomy."
+        )
     lineage_of: dict[str, str] = {}
     for lineage in known:
         levels = lineage.split(";")

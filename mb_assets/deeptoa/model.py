@@ -36,6 +36,8 @@ class Branch:
         The training samples with which SHAP compares, over all features that training saw.
     temperature, strangeness_limit
         From calibration: the divisor of the logits, and where `unknown` begins.
+    calibration
+        What was held out to set those two: "studies", "samples" or "nothing".
     """
 
     classes: tuple[str, ...]
@@ -45,6 +47,7 @@ class Branch:
     scorer: Scorer
     temperature: float = 1.0
     strangeness_limit: float = 1.0
+    calibration: str = "nothing"
 
     def read(self, profile: Profile) -> Reading:
         roots = rank_roots(profile, self.vocabulary)

@@ -72,6 +72,10 @@ class Output:
     seed: int | None = None
     device: str | None = None
 
+    @classmethod
+    def empty(cls, *tables: TableSpec) -> "Output":
+        return cls(tables={table: table.frame([]) for table in tables})
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Step(Generic[D]):

@@ -102,6 +102,8 @@ def test_other_spellings_bare_names_and_known_asvs_are_recognised(simulated):
         asvs.features,
     ]:
         assert_allclose(model.predict_proba(Table(table.samples, names, table.counts)), expected)
+    with pytest.raises(InputError, match="numbers differ in meaning"):
+        model.predict(Table(table.samples, asvs.features[:50], table.counts[:, :50]))
 
 
 def test_recognised_is_the_share_of_known_reads_and_nothing_known_is_unknown(simulated, fitted):

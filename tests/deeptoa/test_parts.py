@@ -146,9 +146,12 @@ def test_every_class_keeps_a_study_to_train_on(studies_per_class):
 
 def test_calibration_holds_out_whole_studies_where_it_can(examples):
     rng = np.random.default_rng(0)
-    for rows, held_out in calibration_splits(examples.labels, examples.studies, rng):
+    unit, found = calibration_splits(examples.labels, examples.studies, rng)
+    assert unit == "studies"
+    for rows, held_out in found:
         assert not set(examples.studies[rows]) & set(examples.studies[held_out])
-    assert len(calibration_splits(examples.labels, examples.labels, rng)) == 5
+    one_varied = np.where(examples.labels == examples.labels[0], examples.studies, examples.labels)
+    assert calibration_splits(examples.labels, one_varied, rng)[0] == "samples"
 
 
 @given(designs)

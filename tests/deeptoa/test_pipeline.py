@@ -134,3 +134,12 @@ def test_a_users_asv_table_with_a_class_of_one_study(mb, simulated, tmp_path):
     )
     assert mb.rows(untestable) == [("by_study", "Simulated biome 1", 1)]
     assert printed(mb("predict", "own", table))["best_label"].to_list() == simulated.labels
+
+
+def test_a_corpus_of_one_class_is_stored_and_says_why_it_has_no_classifier(mb, simulated, tmp_path):
+    table, metadata = written(simulated.taxa, tmp_path / "taxa.tsv"), tmp_path / "metadata.csv"
+    pl.DataFrame({"sample": simulated.taxa.samples, "biome": "Soil"}).write_csv(metadata)
+    mb("add", "soil", table, "--metadata", metadata, "--label", "biome")
+    assert "needs two or more classes" in mb("run", "soil").out
+    assert mb.rows("SELECT count(*) FROM biome_samples") == [(192,)]
+    assert "needs two or more classes" in mb.attempt("predict", "soil", table).err

@@ -7,7 +7,7 @@ from mb_assets.deeptoa.model_file import load_model
 from mb_assets.pipeline.biome.corpus import stored_corpus
 from mb_assets.pipeline.biome.dataset import BiomeDataset
 from mb_assets.pipeline.deeptoa import tables
-from mb_assets.pipeline.deeptoa.model import examples_of
+from mb_assets.pipeline.deeptoa.model import can_train, examples_of
 from mb_assets.pipeline.deeptoa.steps import DEEPTOA_MODEL, MODEL_FILE, MOST_RESIDUAL
 from mb_assets.pipeline.step import Context, Output
 
@@ -17,8 +17,10 @@ _FEATURES_PER_PROFILE = 100
 
 
 def compute(context: Context[BiomeDataset]) -> Output:
+    if not can_train(corpus := stored_corpus(context)):
+        return Output.empty(tables.SHAP_VALUES, tables.SHAP_RESIDUALS)
     model, _ = load_model(context.upstream[DEEPTOA_MODEL.name].folder / MODEL_FILE)
-    examples, settings = examples_of(stored_corpus(context)), context.dataset.deeptoa
+    examples, settings = examples_of(corpus), context.dataset.deeptoa
     values, residuals = [], []
     for done, label in enumerate(model.classes, start=1):
         explanations = explain_class(

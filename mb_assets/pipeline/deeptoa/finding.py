@@ -18,13 +18,26 @@ _PROTOCOLS = {"by_study": "On unseen studies", "random": "On a random split, whi
 def describe(results: Mapping[str, Result]) -> list[str]:
     """The headline, the scores, then each class's recall and main evidence."""
     samples = counted(int(results[CORPUS.name].record.summary["samples"]), "sample")
-    classes = results[DEEPTOA_MODEL.name].record.summary["classes"]
-    lines = [f"Trained a classifier of {classes} classes on {samples}."]
+    model = results[DEEPTOA_MODEL.name].record.summary
+    if not model["classes"]:
+        return [why_untrained(results)]
+    lines = [
+        f"Trained a classifier of {model['classes']} classes on {samples}.",
+        f"Calibration: {model['calibration']}.",
+    ]
     if scored := results.get(DEEPTOA_SCORES.name):
         lines += _scores(scored.read(tables.SCORES))
         if explained := results.get(SHAP_VALUES.name):
             lines += _classes(scored.read(tables.RECALLS), explained.read(tables.SHAP_VALUES))
     return lines
+
+
+def why_untrained(results: Mapping[str, Result]) -> str:
+    return (
+        "There is no classifier, which needs two or more classes. The corpus has: "
+        f"{results[CORPUS.name].record.summary['classes']}. Add studies of another class, or see "
+        "`biome_left_out` for the runs that were left out."
+    )
 
 
 def _scores(scores: pl.DataFrame) -> Iterator[str]:

@@ -5,21 +5,19 @@ from mb_assets.deeptoa.fitting import fit_model
 from mb_assets.deeptoa.model_file import save_model
 from mb_assets.deeptoa.profiles import Examples, Profiles, positions
 from mb_assets.devices import resolve_device
-from mb_assets.errors import InputError
-from mb_assets.pipeline.biome.corpus import Corpus, class_sizes, stored_corpus
+from mb_assets.pipeline.biome.corpus import Corpus, stored_corpus
 from mb_assets.pipeline.biome.dataset import BiomeDataset
 from mb_assets.pipeline.deeptoa.embeddings import stored_clusters, stored_description_vectors
 from mb_assets.pipeline.deeptoa.steps import MODEL_FILE
 from mb_assets.pipeline.step import Context, Output
 
 
+def can_train(corpus: Corpus) -> bool:
+    """A corpus of one class is worth ingesting, so it gives empty results and not a failure."""
+    return corpus.samples["label"].n_unique() > 1
+
+
 def examples_of(corpus: Corpus) -> Examples:
-    if corpus.samples["label"].n_unique() < 2:
-        raise InputError(
-            "A classifier needs two or more classes. The corpus has: "
-            f"{class_sizes(corpus.samples)}. Add studies of another class, or see "
-            "`biome_left_out` for the runs that were left out."
-        )
     profiles = Profiles.from_tables(corpus.taxa, corpus.interpro)
     rows = corpus.samples[positions(profiles.samples, corpus.samples["sample"].to_list())]
     return Examples(profiles, *rows["label", "unit"].to_numpy().astype(str).T)
@@ -35,8 +33,10 @@ def design_of(context: Context[BiomeDataset]) -> Design:
 
 
 def compute(context: Context[BiomeDataset]) -> Output:
-    design = design_of(context)
-    model = fit_model(examples_of(stored_corpus(context)), design)
+    corpus, design = stored_corpus(context), design_of(context)
+    if not can_train(corpus):
+        return Output(summary={"classes": 0})
+    model = fit_model(examples_of(corpus), design)
     parameters = {"architecture": design.architecture, "random_state": design.seed}
     parameters |= context.dataset.deeptoa.model_dump(include={"epochs", "n_clusters"})
     save_model(model, context.folder / MODEL_FILE, {"parameters": parameters})
@@ -44,7 +44,10 @@ def compute(context: Context[BiomeDataset]) -> Output:
         summary={
             "architecture": design.architecture,
             "classes": len(model.classes),
-            "profiles": ", ".join(model.branches),
+            "calibration": ", ".join(
+                f"{kind} on held-out {branch.calibration}"
+                for kind, branch in model.branches.items()
+            ),
         },
         seed=design.seed,
         device=design.device,

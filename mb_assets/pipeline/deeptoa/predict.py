@@ -11,6 +11,7 @@ from mb_assets.deeptoa.profiles import Profiles, positions
 from mb_assets.errors import InputError, suggestion
 from mb_assets.pipeline.biome.steps import STUDY_TABLES
 from mb_assets.pipeline.biome.tables import STUDY_LINEAGES
+from mb_assets.pipeline.deeptoa.finding import why_untrained
 from mb_assets.pipeline.deeptoa.steps import DEEPTOA_MODEL, MODEL_FILE
 from mb_assets.pipeline.function.join import naming
 from mb_assets.pipeline.step import NewSamples
@@ -22,6 +23,8 @@ _REASONS_SHOWN = 20
 
 def predict(results: Mapping[str, Result], new: NewSamples) -> pl.DataFrame:
     """One row for each sample or, if one is to be explained, for each of its main reasons."""
+    if not results[DEEPTOA_MODEL.name].record.summary["classes"]:
+        raise InputError(why_untrained(results))
     model, _ = load_model(results[DEEPTOA_MODEL.name].folder / MODEL_FILE)
     lineage_of = dict(results[STUDY_TABLES.name].read(STUDY_LINEAGES).iter_rows())
     model = replace(model, lineage_of=lineage_of)

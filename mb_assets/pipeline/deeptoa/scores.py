@@ -13,7 +13,7 @@ from mb_assets.deeptoa.profiles import Examples
 from mb_assets.pipeline.biome.corpus import stored_corpus
 from mb_assets.pipeline.biome.dataset import BiomeDataset
 from mb_assets.pipeline.deeptoa import tables
-from mb_assets.pipeline.deeptoa.model import design_of, examples_of
+from mb_assets.pipeline.deeptoa.model import can_train, design_of, examples_of
 from mb_assets.pipeline.step import Context, Output
 
 
@@ -45,7 +45,9 @@ def _score(
     scored: list[Methods],
     protocols: Collection[Protocol],
 ) -> Output:
-    examples = examples_of(stored_corpus(context))
+    if not can_train(corpus := stored_corpus(context)):
+        return Output.empty(*tables.SCORE_TABLES)
+    examples = examples_of(corpus)
     splits = [
         s for s in evaluation.both_protocols(examples, design.seed) if s.protocol in protocols
     ]
@@ -55,7 +57,7 @@ def _score(
             parts += evaluation.held_out_answers(method, examples, split)
         context.progress(done, len(splits))
     if not parts:
-        return Output(tables={spec: spec.frame([]) for spec in tables.SCORE_TABLES})
+        return Output.empty(*tables.SCORE_TABLES)
 
     answers = pl.concat(parts).with_columns(
         pl.when(pl.col("method") == "deeptoa").then("is_unknown")

@@ -71,7 +71,7 @@ DEEPTOA_MODEL = Step(
     name="deeptoa_model",
     group="deeptoa",
     description="The classifier that `mb predict` uses: trained on the whole corpus, and "
-    "calibrated on studies held out of it in turn.",
+    "calibrated on held-out studies, or on samples where the studies are too few.",
     kind=BiomeDataset,
     compute="mb_assets.pipeline.deeptoa.model:compute",
     upstream=_TRAINING_INPUTS,
