@@ -4,8 +4,9 @@
     python benchmarks/corpus.py [--scale 10]
 
 With no index the tables are simulated, at `scale` times the DeepToA paper's 7,560 samples and with
-its 117,727 taxa and 13,041 InterPro entries. Every sample has both profiles: about 1,500 taxa and
-7,800 entries. The files take 0.4 GB for each unit of scale, and the workspace 1 GB.
+its 117,727 taxa and 13,041 InterPro entries. A study lists 2,000 taxa, and each sample has 500 of
+them and 8,700 entries; the means of the real studies are 1,300, 290 and 8,660. The files take
+0.4 GB for each unit of scale, and the workspace 0.8 GB.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import numpy as np
 import polars as pl
 
 N_TAXA, N_ENTRIES = 117_727, 13_041
-N_STUDIES, SAMPLES_PER_STUDY, TAXA_PER_STUDY = 120, 63, 5000
+N_STUDIES, SAMPLES_PER_STUDY, TAXA_PER_STUDY = 120, 63, 2000
 
 
 def lineage(number: int) -> str:
@@ -38,7 +39,7 @@ def write_studies(folder: Path, scale: int) -> Path:
     for study in range(N_STUDIES * scale):
         runs = [f"ERR{study:05}{run:02}" for run in range(SAMPLES_PER_STUDY)]
         taxa = lineages.gather((study * 1000 + np.arange(TAXA_PER_STUDY)) % N_TAXA).to_frame()
-        for kind, features, filled in (("taxonomy", taxa, 0.3), ("IPR", entries, 0.6)):
+        for kind, features, filled in (("taxonomy", taxa, 1 / 4), ("IPR", entries, 2 / 3)):
             shape = (features.height, len(runs))
             counts = np.ceil(rng.lognormal(2, 1.5, shape)) * (rng.random(shape) < filled)
             file = f"simulated{study}_{kind}_abundances_v5.0.tsv"

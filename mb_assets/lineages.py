@@ -74,6 +74,7 @@ def parse_lineage(text: str) -> Lineage:
     return _reconcile(names)
 
 
+@lru_cache(maxsize=1 << 18)
 def format_lineage(lineage: Lineage) -> str:
     """The canonical text of a lineage, which `parse_lineage` reads back to the same names.
 
@@ -108,6 +109,7 @@ def rank_named(text: str) -> str:
     return RANKS[_DEPTH_OF_WORD[word]]
 
 
+@lru_cache(maxsize=1 << 18)
 def looks_like_lineage(text: str) -> bool:
     """Whether `text` starts with a rank prefix, a domain, a kingdom or the root of a taxonomy."""
     prefix, name = _read_level(_levels(text)[0])

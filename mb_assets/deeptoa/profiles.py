@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -152,6 +153,7 @@ class Profiles:
         )
 
 
+@lru_cache(maxsize=1 << 18)
 def _accession(feature: str) -> str | None:
     match = _INTERPRO_ACCESSION.match(feature)
     return match[0].upper() if match else None

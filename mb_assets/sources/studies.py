@@ -1,12 +1,21 @@
 """What every source of a biome dataset provides."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from mb_assets.sources.source import Origin
 from mb_assets.tables.table import Table
 from mb_assets.workspace import Workspace
+
+# More would only wait for the interpreter.
+_READERS = 2
+
+Item = TypeVar("Item")
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,8 +76,20 @@ class BiomeSource(Origin):
 
     @abstractmethod
     def tables(self, workspace: Workspace) -> Iterator[StudyTable]:
-        """One at a time, so that memory holds only one."""
+        """One at a time, so that memory never holds them all."""
 
     def studies(self, workspace: Workspace) -> Iterator[Study]:
         """The studies that have tables of their own. Each becomes a Dagster partition."""
         return iter(())
+
+
+def read_ahead(read: Callable[[Item], Read], items: Iterable[Item]) -> Iterator[Read]:
+    """`map`, with the next few items being read while the caller works on one."""
+    with ThreadPoolExecutor(_READERS) as pool:
+        pending: deque[Future[Read]] = deque()
+        for item in items:
+            pending.append(pool.submit(read, item))
+            if len(pending) > _READERS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

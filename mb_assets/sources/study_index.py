@@ -12,7 +12,7 @@ from pydantic import Field
 from mb_assets.errors import InputError, listing
 from mb_assets.sources.files import input_path
 from mb_assets.sources.mgnify.summaries import pipeline_version, version_in_name
-from mb_assets.sources.studies import BiomeSource, Run, Study, StudyTable
+from mb_assets.sources.studies import BiomeSource, Run, Study, StudyTable, read_ahead
 from mb_assets.workspace import Workspace, digest_text
 
 
@@ -22,6 +22,15 @@ class _Entry:
     path: Path
     run: Run
     pipeline_version: str | None
+
+    def read(self) -> StudyTable:
+        from mb_assets.tables.read import read_table
+
+        table = read_table(self.path)
+        runs = [self.run] * len(table.samples)
+        return StudyTable(
+            file=self.file, table=table, runs=runs, pipeline_version=self.pipeline_version
+        )
 
 
 class IndexSource(BiomeSource):
@@ -48,16 +57,7 @@ class IndexSource(BiomeSource):
             )
 
     def tables(self, workspace: Workspace) -> Iterator[StudyTable]:
-        from mb_assets.tables.read import read_table
-
-        for entry in self._entries(workspace):
-            table = read_table(entry.path)
-            yield StudyTable(
-                file=entry.file,
-                table=table,
-                runs=[entry.run] * len(table.samples),
-                pipeline_version=entry.pipeline_version,
-            )
+        return read_ahead(_Entry.read, self._entries(workspace))
 
     def _entries(self, workspace: Workspace) -> list[_Entry]:
         return _read_index(input_path(workspace, self.index))

@@ -15,6 +15,8 @@ from mb_assets.tables.columns import Columns, stem
 from mb_assets.tables.numbers import count_numbers
 from mb_assets.tables.values import Mask, read_values
 
+_TOTAL = re.compile("total|sum")
+
 
 @dataclass(frozen=True)
 class Axis:

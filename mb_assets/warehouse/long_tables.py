@@ -63,30 +63,41 @@ def read_counts(
 ) -> tuple[csr_array, list[str]]:
     """The kept samples as a matrix, and its features, which are sorted and all occur.
 
-    `cells` is the number of rows that each sample has in the file, in the file's order.
+    `cells` is the number of rows that each sample has in the file, in the file's order. The matrix
+    is of float32 if that holds every value exactly, and else of float64.
     """
     indptr = np.concatenate([[0], np.cumsum(cells[kept], dtype=np.int64)])
-    data, indices = np.empty(indptr[-1]), np.empty(indptr[-1], dtype=np.int32)
-    wanted = np.repeat(kept, cells)
+    data: NDArray[np.floating] = np.empty(indptr[-1], dtype=np.float32)
+    indices = np.empty(indptr[-1], dtype=np.int32)
     column_of: dict[str, int] = {}
-    read = written = 0
-    with pq.ParquetFile(path, read_dictionary=[FEATURE.name]) as file:
-        for group in range(file.num_row_groups):
-            for batch in file.read_row_group(group, [FEATURE.name, ABUNDANCE]).to_batches():
-                features, values = batch.filter(wanted[read : read + batch.num_rows]).columns
-                codes = features.indices.to_numpy()
-                columns = np.zeros(len(features.dictionary), dtype=np.int32)
-                used = np.flatnonzero(np.bincount(codes))
-                names = features.dictionary.take(used).to_pylist()
-                columns[used] = [column_of.setdefault(name, len(column_of)) for name in names]
-                indices[written : written + len(codes)] = columns[codes]
-                data[written : written + len(codes)] = values.to_numpy()
-                read, written = read + batch.num_rows, written + len(codes)
+    end = 0
+    for features, values in _batches(path, np.repeat(kept, cells)):
+        part = slice(end, end := end + len(values))
+        codes = features.indices.to_numpy().astype(np.intp)
+        columns = np.zeros(len(features.dictionary), dtype=np.int32)
+        used = np.flatnonzero(np.bincount(codes))
+        names = features.dictionary.take(used).to_pylist()
+        columns[used] = [column_of.setdefault(name, len(column_of)) for name in names]
+        indices[part], data[part] = columns.take(codes), values
+        if not np.array_equal(data[part], values):
+            data = np.concatenate([data[: part.start], values, np.empty(len(data) - end)])
     names = sorted(column_of)
     place = np.argsort([column_of[name] for name in names]).astype(np.int32)
-    for start in range(0, len(indices), _ROWS_AT_ONCE):
-        part = indices[start : start + _ROWS_AT_ONCE]
-        part[:] = place[part]
+    for block in np.array_split(indices, len(indices) // _ROWS_AT_ONCE + 1):
+        block[:] = place.take(block)
     # With row offsets of 64 bits, SciPy would widen the column indices too.
     indptr = indptr.astype(np.int32) if indptr[-1] < 2**31 else indptr
     return csr_array((data, indices, indptr), shape=(len(indptr) - 1, len(names))), names
+
+
+def _batches(
+    path: Path, wanted: NDArray[np.bool_]
+) -> Iterator[tuple[pa.DictionaryArray, NDArray[np.float64]]]:
+    """The features and abundances of the wanted rows."""
+    end = 0
+    with pq.ParquetFile(path, read_dictionary=[FEATURE.name]) as file:
+        for group in range(file.num_row_groups):
+            for batch in file.read_row_group(group, [FEATURE.name, ABUNDANCE]).to_batches():
+                mask = wanted[end : (end := end + batch.num_rows)]
+                features, values = (batch if mask.all() else batch.filter(mask)).columns
+                yield features, values.to_numpy()

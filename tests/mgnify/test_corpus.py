@@ -54,7 +54,8 @@ def test_the_default_classes_are_ten_and_lie_in_mgnifys_tree(shared_data):
 
 
 @given(
-    st.lists(arrays(float, (3, 4), elements=st.sampled_from([0, 0, 1, 2.5])), max_size=3), st.data()
+    st.lists(arrays(float, (3, 4), elements=st.sampled_from([0, 0, 0, 1, 2, 0.1])), max_size=3),
+    st.data(),
 )
 def test_counts_come_back_from_the_long_table(tmp_path_factory, blocks, data):
     path = tmp_path_factory.mktemp("counts") / "taxa.parquet"
@@ -71,7 +72,9 @@ def test_counts_come_back_from_the_long_table(tmp_path_factory, blocks, data):
             expected += [{n: v for n, v in zip(names, row, strict=True) if v} for row in block]
     kept = data.draw(arrays(bool, len(expected)))
     counts, features = read_counts(path, np.array([len(row) for row in expected], int), kept)
-    found = [{n: v for n, v in zip(features, row, strict=True) if v} for row in counts.toarray()]
+    found = [
+        {n: v for n, v in zip(features, row, strict=True) if v} for row in counts.toarray().tolist()
+    ]
     assert found == [row for row, keep in zip(expected, kept, strict=True) if keep]
     assert features == sorted(set().union(*found))
 

@@ -118,7 +118,7 @@ def read_corpus(result: Result) -> Corpus:
         return Table(
             samples=samples.drop_nulls(f"{kind}_row").sort(f"{kind}_row")["sample"].to_list(),
             features=features["feature"].to_list(),
-            counts=sparse.csr_matrix(sparse.load_npz(result.folder / f"{kind}.npz")),
+            counts=sparse.csr_matrix(sparse.load_npz(result.folder / f"{kind}.npz"), dtype=float),
             descriptions=descriptions.fill_null("").to_list() if descriptions.count() else None,
         )
 

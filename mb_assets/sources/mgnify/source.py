@@ -6,7 +6,7 @@ from dataclasses import replace
 from mb_assets.sources.mgnify.archive import Archive, Contents, Details, Snapshot, Summary
 from mb_assets.sources.mgnify.subscription import ACCESSION, Subscription
 from mb_assets.sources.mgnify.summaries import share_summaries
-from mb_assets.sources.studies import BiomeSource, Run, Study, StudyTable
+from mb_assets.sources.studies import BiomeSource, Run, Study, StudyTable, read_ahead
 from mb_assets.workspace import Workspace, digest_text
 
 
@@ -74,12 +74,13 @@ class MgnifySource(Subscription, BiomeSource):
 
     def tables(self, workspace: Workspace) -> Iterator[StudyTable]:
         archive = Archive(workspace)
-        for study, contents in self._studies(archive.snapshot()):
-            if contents:
-                details = archive.details(contents)
-                for summary in contents.summaries:
-                    if table := self._table(archive, study, summary, details):
-                        yield table
+        summaries = (
+            (study, summary, details)
+            for study, contents in self._studies(archive.snapshot())
+            if contents and (details := archive.details(contents))
+            for summary in contents.summaries
+        )
+        return filter(None, read_ahead(lambda each: self._table(archive, *each), summaries))
 
     def _table(
         self, archive: Archive, study: Study, summary: Summary, details: Details
