@@ -1,7 +1,7 @@
 """Time `mb run NAME --asset corpus`, the whole process, from study tables on disk.
 
     python benchmarks/corpus.py --index ../shared/data/mgnify/studies/index.tsv
-    python benchmarks/corpus.py [--scale 10]
+    python benchmarks/corpus.py [--scale 10] [--interpro-every 20]
 
 With no index the tables are simulated, at `scale` times the DeepToA paper's 7,560 samples and with
 its 117,727 taxa and 13,041 InterPro entries. A study lists 2,000 taxa, and each sample has 500 of
@@ -30,7 +30,7 @@ def lineage(number: int) -> str:
     return ";".join(["sk__Bacteria", "k__", *levels])
 
 
-def write_studies(folder: Path, scale: int) -> Path:
+def write_studies(folder: Path, scale: int, interpro_every: int) -> Path:
     rng = np.random.default_rng(0)
     lineages = pl.Series("#SampleID", map(lineage, rng.permutation(N_TAXA)))
     entries = pl.DataFrame({"IPR": [f"IPR{number:06}" for number in range(N_ENTRIES)]})
@@ -39,7 +39,8 @@ def write_studies(folder: Path, scale: int) -> Path:
     for study in range(N_STUDIES * scale):
         runs = [f"ERR{study:05}{run:02}" for run in range(SAMPLES_PER_STUDY)]
         taxa = lineages.gather((study * 1000 + np.arange(TAXA_PER_STUDY)) % N_TAXA).to_frame()
-        for kind, features, filled in (("taxonomy", taxa, 1 / 4), ("IPR", entries, 2 / 3)):
+        kinds = [("taxonomy", taxa, 1 / 4), ("IPR", entries, 2 / 3)]
+        for kind, features, filled in kinds[: 1 if study % interpro_every else 2]:
             shape = (features.height, len(runs))
             counts = np.ceil(rng.lognormal(2, 1.5, shape)) * (rng.random(shape) < filled)
             file = f"simulated{study}_{kind}_abundances_v5.0.tsv"
@@ -73,7 +74,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--index", type=Path)
     parser.add_argument("--scale", type=int, default=1)
+    parser.add_argument("--interpro-every", type=int, default=1, help="one study in so many has it")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        measure(options.index or write_studies(folder, options.scale), folder / "workspace")
+        index = options.index or write_studies(folder, options.scale, options.interpro_every)
+        measure(index, folder / "workspace")

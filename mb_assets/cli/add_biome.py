@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from mb_assets.cli.add_function import given
-from mb_assets.errors import InputError, counted
+from mb_assets.errors import InputError, counted, listing
 from mb_assets.pipeline.biome.dataset import BiomeDataset
 from mb_assets.sources.files import portable_path
 from mb_assets.sources.mgnify.biomes import TEN_CLASSES, BiomeClasses
@@ -16,6 +16,7 @@ from mb_assets.sources.mgnify.subscription import ACCESSION
 from mb_assets.workspace import Workspace
 
 _OWN_TABLE = ("table", "metadata", "taxonomy", "samples_in", "id_column", "label", "unit")
+_MANY_CLASSES = 20
 _MGNIFY_LIMITS = ("experiment_types", "pipeline_versions", "max_studies")
 _FOR_FUNCTIONS = (
     "targets", "covariates", "n_groups", "rank", "abundance", "min_prevalence", "exclude",
@@ -89,9 +90,17 @@ def _what_was_read(workspace: Workspace, dataset: BiomeDataset) -> Iterator[str]
             yield from part.table.notes
     runs = select_runs(pl.concat(profiles), dataset.corpus)
     samples = sample_rows(runs)
+    n_classes = samples["label"].n_unique()
+    if n_classes > max(_MANY_CLASSES, samples.height / 2):
+        raise InputError(
+            f"{samples.height} samples have {n_classes} different labels, such as "
+            f"{listing(samples['label'], most=3)}. Name classes, or give numbers as --target."
+        )
     yield f"Read {counted(runs.height, 'profile')} in {counted(runs['file'].n_unique(), 'table')}."
     yield from (f"Left out {loss}." for loss in losses(runs))
     yield f"Corpus: {counted(samples.height, 'sample')}. Classes: {class_sizes(samples)}."
+    if n_classes < 2:
+        yield "The tables can be queried, but training needs two classes."
     if (samples["study"] == samples["sample"]).all() and samples.height:
         yield "Units: each sample counts as independent. If some are replicates, give --unit."
     else:

@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from itertools import takewhile
 from typing import Any
 
@@ -26,12 +27,11 @@ from mb_assets.pipeline.publishing import published_results
 from mb_assets.pipeline.registry import steps_of
 from mb_assets.pipeline.step import Dataset
 from mb_assets.sources.mgnify.archive import Archive
-from mb_assets.sources.mgnify.faults import Fault, Unavailable
+from mb_assets.sources.mgnify.faults import Fault
 from mb_assets.warehouse.store import Store
 from mb_assets.workspace import Workspace
 
 _TICK_SECONDS = int(os.environ.get("MB_MGNIFY_POLL_SECONDS") or 30)
-_TICKS_AFTER_FAILURE = 4
 _UPDATE_TAG = "mb/update"
 _TRIES_IF_KILLED = 3
 _DAY = 86_400
@@ -92,46 +92,50 @@ def mgnify_sensor(
     return dg.SkipReason("Studies are being fetched.")
 
 
+class _List(Enum):
+    """How the workspace's list of studies stands after one request."""
+
+    CURRENT = auto()
+    NEEDS_READING_IN_FULL = auto()
+    UNREACHABLE = auto()
+
+
 def _requests(context: dg.SensorEvaluationContext, workspace: Workspace) -> Iterator[dg.RunRequest]:
     archive = Archive(workspace)
-    list_is_current = _poll(context, archive)
+    state = _poll(context, archive)
     known, published = archive.snapshot(), published_results(workspace)
-    needs_fetch = list_is_current is False
+    needs_fetch = list_lags = state is _List.NEEDS_READING_IN_FULL
     for dataset, source in followers(workspace):
         news = source.with_news(archive, known)
         needs_fetch |= bool(news or source.to_retry(known))
-        if known.whole_until and not news and list_is_current is not False:
-            digests = source.digests_in(known)
-            update = missing_update(dataset, digests, published.get(dataset.name, {}))
-            if update and _may_launch(context, workspace, dataset, update):
-                register_datasets(context.instance, workspace)
-                yield dg.RunRequest(
-                    job_name=update_dataset.name,
-                    partition_key=dataset.name,
-                    tags={_UPDATE_TAG: update},
-                )
-    if needs_fetch and list_is_current is not None and not _fetch_just_failed(context):
+        if news or list_lags or known.whole_until is None:
+            continue
+        update = missing_update(dataset, source.digests_in(known), published.get(dataset.name, {}))
+        if update and _may_launch(context, workspace, dataset, update):
+            register_datasets(context.instance, workspace)
+            yield dg.RunRequest(
+                job_name=update_dataset.name, partition_key=dataset.name, tags={_UPDATE_TAG: update}
+            )
+    if needs_fetch and state is not _List.UNREACHABLE and _may_fetch(context):
         yield dg.RunRequest(job_name=fetch_mgnify.name)
 
 
-def _poll(context: dg.SensorEvaluationContext, archive: Archive) -> bool | None:
-    """Whether one request brought the list up to date, or None if MGnify gives no answer.
-
-    The cursor is the time before which it is left in peace.
-    """
+def _poll(context: dg.SensorEvaluationContext, archive: Archive) -> _List:
+    """The cursor is the time until which a failing service is left in peace."""
     from mb_assets.sources.mgnify.client import Client
     from mb_assets.sources.mgnify.listing import poll
 
     if time.time() < float(context.cursor or 0):
-        return None
+        return _List.UNREACHABLE
     try:
         with Client(attempts=1, timeout=15) as client:
-            return poll(client.newest_studies(), archive, archive.snapshot())
+            newest = client.newest_studies()
     except Fault as fault:
         context.log.warning("MGnify failed, and the data stay as they are: %s", fault)
-        asked_for = fault.retry_at if isinstance(fault, Unavailable) else 0
-        context.update_cursor(str(max(asked_for, time.time() + _TICK_SECONDS * 1.5)))
-        return None
+        context.update_cursor(str(max(fault.retry_at, time.time() + _TICK_SECONDS * 1.5)))
+        return _List.UNREACHABLE
+    is_current = poll(newest, archive, archive.snapshot())
+    return _List.CURRENT if is_current else _List.NEEDS_READING_IN_FULL
 
 
 def _runs(context: dg.SensorEvaluationContext, **filters: Any) -> Sequence[dg.RunRecord]:
@@ -139,12 +143,12 @@ def _runs(context: dg.SensorEvaluationContext, **filters: Any) -> Sequence[dg.Ru
     return context.instance.get_run_records(dg.RunsFilter(**filters), limit=10)
 
 
-def _fetch_just_failed(context: dg.SensorEvaluationContext) -> bool:
-    return any(
-        run.dagster_run.is_failure
-        and time.time() - run.update_timestamp.timestamp() < _TICKS_AFTER_FAILURE * _TICK_SECONDS
-        for run in _runs(context, job_name=fetch_mgnify.name)[:1]
-    )
+def _may_fetch(context: dg.SensorEvaluationContext) -> bool:
+    """The pause doubles with each fetch that fails in a row."""
+    runs = _runs(context, job_name=fetch_mgnify.name)
+    failures = list(takewhile(lambda run: run.dagster_run.is_failure, runs))
+    pause = _TICK_SECONDS * 2 ** len(failures)
+    return not failures or time.time() - failures[0].update_timestamp.timestamp() > pause
 
 
 def _may_launch(

@@ -5,6 +5,7 @@ external: materialising its partitions one by one would take a run for each of t
 """
 
 import re
+from contextlib import suppress
 
 import dagster as dg
 import polars as pl
@@ -31,9 +32,10 @@ def _key(name: str) -> str:
 
 
 def register_studies(instance: dg.DagsterInstance, workspace: Workspace) -> None:
+    # In this order, a partition that a run adds meanwhile is not taken for a leftover.
+    present = set(instance.get_dynamic_partitions(STUDY_PARTITIONS))
     results = (Store(workspace).latest(STUDY_TABLES.name, n) for n in declared_names(workspace))
     wanted = {_key(name) for result in results for name in study_digests(result)}
-    present = set(instance.get_dynamic_partitions(STUDY_PARTITIONS))
     if added := sorted(wanted - present):
         instance.add_dynamic_partitions(STUDY_PARTITIONS, added)
     for key in present - wanted:
@@ -42,11 +44,10 @@ def register_studies(instance: dg.DagsterInstance, workspace: Workspace) -> None
 
 def study_digests(result: Result | None) -> dict[str, str]:
     """The studies that have contents in a result of `study_tables`, unless its file is damaged."""
-    try:
-        rows = result.read(STUDIES).select("study", "digest").drop_nulls() if result else None
-    except (OSError, pl.exceptions.PolarsError):
-        return {}
-    return dict(rows.iter_rows()) if rows is not None else {}
+    if result:
+        with suppress(OSError, pl.exceptions.PolarsError):
+            return dict(result.read(STUDIES).select("study", "digest").drop_nulls().iter_rows())
+    return {}
 
 
 def report_studies(

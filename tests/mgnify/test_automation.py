@@ -80,6 +80,14 @@ def test_both_are_on_and_silent_until_a_dataset_follows_mgnify(mgnify, daemon):
     assert not mgnify.requests
 
 
+def test_every_asset_that_can_be_materialised_has_the_datasets_partitions():
+    graph = defs.resolve_asset_graph()
+    assert {graph.get(key).partitions_def.name for key in graph.executable_asset_keys} == {
+        "dataset"
+    }
+    assert graph.get(dg.AssetKey("study")).partitions_def.name == "study"
+
+
 def test_exactly_the_touched_datasets_rerun_once(mb, mgnify, daemon):
     soil, sea = mgnify.publish(1), mgnify.publish(2, MARINE)
     mb("add", "soils", "--mgnify", SOIL)

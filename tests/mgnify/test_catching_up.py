@@ -1,3 +1,4 @@
+import re
 import time
 from dataclasses import replace
 from functools import partial
@@ -304,3 +305,16 @@ def test_named_studies_that_give_nothing_say_why(mgnify, sync, workspace):
         "MGYS00000002": "withdrawn",
         "ERP999999": "no study lists this accession",
     }
+
+
+def test_the_real_summaries_of_every_pipeline_are_read(mgnify, sync, workspace, shared_data):
+    for number, folder in enumerate(sorted((shared_data / "mgnify/api/study-tables").iterdir()), 1):
+        study = mgnify.publish(number, tables=False)
+        for file in folder.iterdir():
+            name = re.sub(r"^(MGYS\d+_|[ES]RP\d+_|chunk\d_)*", "", file.name)
+            study.files[f"{study.ena}_{name}"] = file.read_bytes()
+    found = sync()
+    assert not SOILS.problems(workspace)
+    assert found.keys() == set(range(1, 8))
+    assert len(mgnify.downloads()) == 12
+    assert 4938 in found[2]

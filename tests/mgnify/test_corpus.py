@@ -202,13 +202,11 @@ def test_an_own_table_cannot_give_its_classes_away(mb, tmp_path, workspace):
     assert mb.rows("SELECT sample, reason FROM biome_left_out") == [("s6", "no class")]
 
 
-def test_every_layout_of_summary_is_read(mb, shared_data, tmp_path):
-    files = sorted((shared_data / "mgnify/api/study-tables").glob("*/*.tsv"))
-    rows = [(str(f), f.parent.name, "any") for f in files if "phylum" not in f.name]
-    out = mb(
-        "add", "disk", "--studies", write_index(tmp_path, ["file", "study", "label"], *rows)
-    ).out
-    assert f"in {len(rows)} tables" in out
+def test_a_column_of_measurements_is_no_label(mb, tmp_path):
+    sheet = tmp_path / "all.csv"
+    sheet.write_text("sample,ph,otu1,otu2\n" + "".join(f"s{n},6.{n},200,{n}\n" for n in range(30)))
+    outcome = mb.attempt("add", "disk", sheet, "--metadata", sheet, "--label", "ph")
+    assert "give numbers as --target" in outcome.err
 
 
 def test_the_real_studies_agree_with_a_plain_reading(mb, shared_data, workspace):

@@ -87,11 +87,9 @@ def sample_rows(runs: pl.DataFrame) -> pl.DataFrame:
 def _units(runs: pl.DataFrame) -> dict[str, str]:
     """A study's assemblies can be a study of their own. Scored apart, the two would leak."""
     links = nx.Graph()
-    usable = runs.filter(
-        pl.col("study").is_in(runs.filter(pl.col("reason").is_null())["study"].implode())
-    )
+    in_corpus = runs.filter(pl.col("reason").is_null().any().over("study"))
     for key in ("id", "biosample"):
-        sharing = usable.drop_nulls(key).group_by(key).agg(pl.col("study").unique())["study"]
+        sharing = in_corpus.drop_nulls(key).group_by(key).agg(pl.col("study").unique())["study"]
         for studies in sharing.filter(sharing.list.len() > 1).to_list():
             nx.add_path(links, studies)
     return {study: min(group) for group in nx.connected_components(links) for study in group}

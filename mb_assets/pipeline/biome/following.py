@@ -17,8 +17,9 @@ from mb_assets.workspace import Workspace, digest_text
 
 
 def mgnify_source(dataset: Dataset) -> MgnifySource | None:
-    follows = isinstance(dataset, BiomeDataset) and dataset.source
-    return follows if isinstance(follows, MgnifySource) else None
+    if isinstance(dataset, BiomeDataset) and isinstance(dataset.source, MgnifySource):
+        return dataset.source
+    return None
 
 
 def followers(workspace: Workspace) -> list[tuple[Dataset, MgnifySource]]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
+from mb_assets.errors import InputError
 from mb_assets.sources.mgnify.objects import Item, ListedStudy
 from mb_assets.workspace import Workspace
 
@@ -161,9 +162,15 @@ class Archive:
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         self.files.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(self._database, timeout=60)) as database, database:
-            database.executescript(_BEGIN)
-            yield database
+        try:
+            with closing(sqlite3.connect(self._database, timeout=60)) as database, database:
+                database.executescript(_BEGIN)
+                yield database
+        except sqlite3.DatabaseError as error:
+            raise InputError(
+                f"{self._database} cannot be used ({error}). If it is damaged, delete it, and "
+                "`mb run` will fetch the studies again."
+            ) from error
 
 
 _BEGIN = """

@@ -138,12 +138,11 @@ class _Fetcher:
 
 def _failed(held: HeldStudy, stamp: str, fault: Fault) -> HeldStudy:
     wait = min(_FIRST_RETRY_SECONDS * 2**held.failures, _LONGEST_RETRY_SECONDS)
-    asked_for = fault.retry_at if isinstance(fault, Unavailable) else 0
     return held.model_copy(
         update={
             "checked_at": stamp,
             "problem": str(fault),
             "failures": held.failures + 1,
-            "retry_at": max(time.time() + wait, asked_for),
+            "retry_at": max(time.time() + wait, fault.retry_at),
         }
     )

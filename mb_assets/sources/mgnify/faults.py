@@ -7,7 +7,14 @@ from mb_assets.errors import InputError
 
 
 class Fault(InputError):
-    """An answer that cannot be used. Its text is the same each time, since it is stored."""
+    """An answer that cannot be used. Its text is the same each time, since it is stored.
+
+    `retry_at` is the Unix time before which the server wants no request.
+    """
+
+    def __init__(self, message: str, retry_at: float = 0) -> None:
+        super().__init__(message)
+        self.retry_at = retry_at
 
 
 class NotFound(Fault):
@@ -15,11 +22,7 @@ class NotFound(Fault):
 
 
 class Unavailable(Fault):
-    """A failure that may pass. `retry_at` is the Unix time before which the server wants quiet."""
-
-    def __init__(self, message: str, retry_at: float = 0) -> None:
-        super().__init__(message)
-        self.retry_at = retry_at
+    """A failure that may pass."""
 
 
 @contextmanager
