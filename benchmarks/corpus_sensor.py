@@ -10,55 +10,53 @@ import argparse
 import os
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import dagster as dg
 
-from mb_assets.cli import run_command
 from mb_assets.defs.definitions import defs
 from mb_assets.defs.instance import open_instance
 from mb_assets.defs.mgnify import mgnify_sensor
 from mb_assets.defs.resources import Platform
-from mb_assets.pipeline.publishing import publish
+from mb_assets.pipeline.biome.dataset import BiomeDataset
+from mb_assets.pipeline.dataset_files import save_dataset
+from mb_assets.sources.mgnify.archive import Archive
+from mb_assets.sources.mgnify.catching_up import catch_up
+from mb_assets.sources.mgnify.source import MgnifySource
 from mb_assets.workspace import Workspace
 from tests.mgnify.server import SOIL, Mgnify
 
 
-@contextmanager
-def timed(name: str, server: Mgnify) -> Iterator[None]:
-    server.requests.clear()
-    started, cpu = time.perf_counter(), time.process_time()
-    yield
-    seconds = f"{time.perf_counter() - started:.2f} s ({time.process_time() - cpu:.2f} s of CPU)"
-    print(f"{name}: {seconds}, {len(server.requests)} requests", flush=True)
+def fill_archive(archive: Archive) -> None:
+    """The state after a first fetch, with one study's contents standing in for all."""
+    catch_up(archive, [MgnifySource(follow=[SOIL], max_studies=1)])
+    known = archive.snapshot()
+    (held,) = known.held.values()
+    updates = ({"accession": name, "checked_at": known.stamp(name)} for name in known.listed)
+    archive.hold(*(held.model_copy(update=update) for update in updates))
 
 
 def measure(server: Mgnify, n_studies: int) -> None:
     studies = [server.publish(number) for number in range(1, n_studies + 1)]
-    run_command(["add", "timed", "--mgnify", SOIL])
     workspace = Workspace.open()
+    save_dataset(workspace, BiomeDataset(name="timed", source=MgnifySource(follow=[SOIL])))
+    fill_archive(Archive(workspace))
     with open_instance(workspace) as instance:
-
-        def tick(name: str) -> None:
-            context = dg.build_sensor_context(
+        for n_updated in (0, 50, n_studies):
+            for study in studies[:n_updated]:
+                server.touch(study)
+            server.requests.clear()
+            with dg.build_sensor_context(
                 instance_ref=instance.get_ref(),
                 resources={"platform": Platform()},
                 definitions=defs,
+            ) as context:
+                started = time.perf_counter()
+                (request,) = mgnify_sensor.evaluate_tick(context).run_requests
+                seconds = time.perf_counter() - started
+            print(
+                f"{n_updated} of {n_studies} updated: {seconds:.2f} s and {len(server.requests)} "
+                f"request to launch {request.job_name}"
             )
-            with context, timed(f"Tick, {name}", server):
-                mgnify_sensor.evaluate_tick(context)
-
-        tick("before the first fetch")
-        with timed("First fetch and corpus", server):
-            run_command(["run", "timed", "--asset", "corpus"])
-        with timed("A later publish", server):
-            publish(workspace)
-        tick("no news")
-        server.touch(*studies[:50])
-        tick("50 studies updated")
-        server.touch(*studies)
-        tick("every study updated")
 
 
 if __name__ == "__main__":

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from mb_assets.errors import InputError, listing
+from mb_assets.errors import InputError
 from mb_assets.pipeline.function.encoding import find_variable, fold, spelt_alike
-from mb_assets.pipeline.function.join import match_samples, naming, take_rows
+from mb_assets.pipeline.function.join import match_samples, naming, no_match, take_rows
 from mb_assets.sources.files import FilesSource
 from mb_assets.sources.studies import BiomeSource, Run, StudyTable
 from mb_assets.tables.features import merge_features
@@ -27,11 +27,7 @@ class LabelledTableSource(FilesSource, BiomeSource):
         table, file = raw.table, Path(self.table).name
         row_of = match_samples(table.samples, raw.metadata_samples)
         if not row_of:
-            raise InputError(
-                f"{file} and {Path(self.metadata).name} share no sample id. The table has "
-                f"{listing(table.samples, most=3)}; the metadata has "
-                f"{listing(raw.metadata_samples, most=3)}. Spell them so that they match."
-            )
+            raise InputError(no_match(raw, file, Path(self.metadata).name))
 
         def column(name: str) -> list[str | None]:
             with naming(Path(self.metadata).name):

@@ -75,13 +75,7 @@ def join(raw: RawTables, dataset: FunctionDataset) -> Joined:
     )
 
     if not row_of:
-        problems = {
-            "samples_match": [
-                f"{table_name} and {metadata_name} share no sample id. The table has "
-                f"{listing(raw.table.samples, most=3)}; the metadata has "
-                f"{listing(raw.metadata_samples, most=3)}. Spell them so that they match."
-            ]
-        }
+        problems = {"samples_match": [no_match(raw, table_name, metadata_name)]}
     elif too_few := _too_few(data, dropped, unit):
         problems = {"samples_match": [], "enough_units": [f"{metadata_name}: {too_few}"]}
     else:
@@ -102,6 +96,14 @@ def match_samples(samples: Sequence[str], metadata_samples: Sequence[str]) -> di
     uses = Counter(fold(sample) for sample in (*samples, *metadata_samples))
     alike = {s: folded[key] for s in samples if (key := fold(s)) in folded and uses[key] == 2}
     return alike | {sample: exact[sample] for sample in samples if sample in exact}
+
+
+def no_match(raw: RawTables, table_name: str, metadata_name: str) -> str:
+    return (
+        f"{table_name} and {metadata_name} share no sample id. The table has "
+        f"{listing(raw.table.samples, most=3)}; the metadata has "
+        f"{listing(raw.metadata_samples, most=3)}. Spell them so that they match."
+    )
 
 
 def take_rows(variable: Variable, rows: Sequence[int | None]) -> Variable:

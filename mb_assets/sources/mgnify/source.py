@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mb_assets.sources.mgnify.archive import Archive, Contents, Details, Snapshot, Summary
+from mb_assets.sources.mgnify.archive import (
+    Archive,
+    Contents,
+    Details,
+    HeldStudy,
+    Snapshot,
+    Summary,
+)
 from mb_assets.sources.mgnify.subscription import ACCESSION, Subscription
 from mb_assets.sources.mgnify.summaries import share_summaries
 from mb_assets.sources.studies import BiomeSource, Run, Study, StudyTable, read_ahead
@@ -45,32 +52,27 @@ class MgnifySource(Subscription, BiomeSource):
 
     def _studies(self, known: Snapshot) -> Iterator[tuple[Study, Contents | None]]:
         """Each study that gives tables, with the wanted ones, or that ought to and does not."""
-        for name in self.accessions(known):
-            held = known.held.get(name)
-            contents = held.contents if held and not held.withdrawn else None
-            summaries = (
-                [s for s in contents.summaries if s.file and self.wants(s)] if contents else []
-            )
-            if held and contents and summaries:
-                contents = contents.model_copy(update={"summaries": summaries})
+        for held in filter(None, map(known.held.get, self.accessions(known))):
+            study = Study(name=held.accession, digest=None, problem=held.problem)
+            if contents := self._wanted_contents(held):
                 text = contents.model_dump_json(exclude={"summaries": {"__all__": {"etag"}}})
-                study = Study(
-                    name=name,
-                    digest=digest_text(text),
-                    title=contents.title,
-                    biome_lineage=contents.biome_lineage,
-                    problem=held.problem,
-                )
-                yield study, contents
-            elif held and held.problem:
-                yield Study(name=name, digest=None, problem=held.problem), None
-            elif held and name in self.follow:
+                title, lineage = contents.title, contents.biome_lineage
+                study = replace(study, digest=digest_text(text), title=title, biome_lineage=lineage)
+            elif not held.problem and held.accession in self.follow:
                 problem = "withdrawn" if held.withdrawn else "it has no summary of the kinds wanted"
-                yield Study(name=name, digest=None, problem=problem), None
+                study = replace(study, problem=problem)
+            if contents or study.problem:
+                yield study, contents
         on_mgnify = {ena for study in known.listed.values() for ena in study.ena_accessions}
         for name in sorted(set(self.follow) - on_mgnify):
             if known.whole_until and ACCESSION.fullmatch(name) and not name.startswith("MGYS"):
                 yield Study(name=name, digest=None, problem="no study lists this accession"), None
+
+    def _wanted_contents(self, held: HeldStudy) -> Contents | None:
+        if held.withdrawn or not held.contents:
+            return None
+        wanted = [each for each in held.contents.summaries if each.file and self.wants(each)]
+        return held.contents.model_copy(update={"summaries": wanted}) if wanted else None
 
     def tables(self, workspace: Workspace) -> Iterator[StudyTable]:
         archive = Archive(workspace)

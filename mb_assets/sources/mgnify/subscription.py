@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from mb_assets.errors import suggestion
 from mb_assets.settings import Settings
-from mb_assets.sources.mgnify.archive import Archive, Contents, Snapshot, Summary
+from mb_assets.sources.mgnify.archive import Archive, Snapshot, Summary
 from mb_assets.sources.mgnify.biomes import TEN_CLASSES, BiomeClasses, lies_under
 from mb_assets.sources.mgnify.summaries import pipeline_version, share_summaries
 
@@ -42,6 +42,8 @@ def _version(value: str | float) -> str:
 
 
 class Subscription(Settings):
+    """The [source] section of a dataset that follows MGnify."""
+
     type: Literal["mgnify"] = "mgnify"
     follow: list[Annotated[str, AfterValidator(_followed)]] = Field(
         min_length=1, description="Study accessions, and biome lineages with all that lies below."
@@ -122,21 +124,16 @@ class Subscription(Settings):
         """The studies that are new, or changed since they were last tried, or that lack a file."""
         stored = {file.name for file in archive.files.glob("*")}
 
-        def lacks_a_file(contents: Contents) -> bool:
-            unfetched = (summary for summary in contents.summaries if not summary.file)
-            return any(map(self.wants, unfetched)) or not stored.issuperset(contents.files)
+        def has_news(accession: str) -> bool:
+            held = known.held.get(accession)
+            if held is None or held.checked_at != known.stamp(accession):
+                return True
+            if held.problem or held.withdrawn or not held.contents:
+                return False
+            unfetched = (summary for summary in held.contents.summaries if not summary.file)
+            return any(map(self.wants, unfetched)) or not stored.issuperset(held.contents.files)
 
-        return [
-            accession
-            for accession in self.accessions(known)
-            if (held := known.held.get(accession)) is None
-            or held.checked_at != known.stamp(accession)
-            or (
-                held.contents
-                and not (held.problem or held.withdrawn)
-                and lacks_a_file(held.contents)
-            )
-        ]
+        return list(filter(has_news, self.accessions(known)))
 
     def to_retry(self, known: Snapshot, *, at_once: bool = False) -> list[str]:
         tried = (known.held[name] for name in self.accessions(known) if name in known.held)
