@@ -11,6 +11,7 @@ from mb_assets.sources.mgnify.faults import Fault
 from mb_assets.sources.mgnify.source import MgnifySource
 from tests.mgnify.server import (
     FILES,
+    HUMAN_GUT,
     MARINE,
     SOIL,
     Analysis,
@@ -228,6 +229,24 @@ def test_summaries_that_vanish_for_a_while_are_kept(mgnify, sync, workspace):
     mgnify.touch(study)
     assert sync() == {1: [300, 300]}
     assert "no longer listed" in SOILS.problems(workspace)[study.accession]
+
+
+@pytest.mark.parametrize("kind", ["analyses", "samples"])
+def test_an_empty_list_does_not_replace_a_studys_details(mgnify, sync, workspace, kind):
+    study = mgnify.publish(1)
+    sync()
+    mgnify.inject(kind, as_json({"count": 0, "items": []}))
+    sync(sweep=True)
+    (kept,) = SOILS.studies(workspace)
+    assert len(kept.metadata) == len(study.runs)
+    assert "no longer listed" in kept.problem
+
+
+def test_under_a_limit_each_followed_lineage_has_its_turn(mgnify, sync):
+    for number, site in enumerate(["Oral", "Oral", "Stomach"], 1):
+        mgnify.publish(number, f"{HUMAN_GUT}:{site}")
+    source = MgnifySource(follow=[f"{HUMAN_GUT}:Oral", f"{HUMAN_GUT}:Stomach"], max_studies=2)
+    assert sync(source).keys() == {1, 3}
 
 
 def test_an_oversized_table_is_refused_and_leaves_no_file(mgnify, sync, archive, monkeypatch):

@@ -181,6 +181,18 @@ def test_a_faulty_index_is_refused_with_its_place(mb, tmp_path, lines, message):
     assert "index.tsv" in outcome.err
 
 
+def test_an_id_that_two_studies_use_differently_has_no_lineage(mb, tmp_path):
+    for study, phylum in (("a", "Bacillota"), ("b", "Bacteroidota")):
+        (tmp_path / f"{study}.tsv").write_text(
+            "#OTU ID\ts1\ts2\ttaxonomy\n"
+            f"OTU_1\t90\t80\td__Bacteria;p__{phylum}\nOTU_2\t70\t60\td__Archaea\n"
+        )
+    rows = ["a.tsv", "A", "Soil"], ["b.tsv", "B", "Soil"]
+    mb("add", "disk", "--studies", write_index(tmp_path, ["file", "study", "label"], *rows))
+    mb(*RUN)
+    assert mb.rows("SELECT feature FROM study_lineages") == [("OTU_2",)]
+
+
 def test_an_empty_corpus_is_still_published(mb, tmp_path):
     (tmp_path / "a.tsv").write_bytes(taxa_table(["s1", "s2"], 30))
     index = write_index(tmp_path, ["file", "study", "label"], ["a.tsv", "../a...b", "Soil"])

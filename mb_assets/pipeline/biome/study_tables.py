@@ -21,7 +21,7 @@ def compute(context: Context[BiomeDataset]) -> Output:
     study_rows, metadata = _describe(source.studies(workspace))
     runs = [tables.STUDY_RUNS.frame([])]
     descriptions: dict[str, dict[str, str]] = {kind: {} for kind in tables.COUNTS}
-    lineage_of: dict[str, str] = {}
+    lineages: set[tuple[str, str]] = set()
     done: set[str | None] = set()
     with ExitStack() as stack:
         writers = {
@@ -30,7 +30,7 @@ def compute(context: Context[BiomeDataset]) -> Output:
         }
         for part in source.tables(workspace):
             profiles = Profiles.from_tables(part.table)
-            lineage_of |= profiles.lineage_of
+            lineages.update(profiles.lineage_of.items())
             for kind, profile in profiles.by_kind.items():
                 rows = run_rows(part, kind, profile)
                 columns = rows.select("study", "sample", "pipeline_version", "file").with_columns(
@@ -50,6 +50,8 @@ def compute(context: Context[BiomeDataset]) -> Output:
         for kind, described_features in descriptions.items()
         for feature, text in sorted(described_features.items())
     ]
+    # Two studies can each have an OTU_1. Such an id says nothing about a new table's.
+    named = pl.DataFrame(sorted(lineages), {"feature": str, "lineage": str}, orient="row")
     all_runs = pl.concat(runs)
     faulty = study_rows.drop_nulls("problem")["study"].to_list()
     return Output(
@@ -57,9 +59,7 @@ def compute(context: Context[BiomeDataset]) -> Output:
             tables.STUDY_RUNS: all_runs,
             tables.STUDIES: study_rows,
             tables.STUDY_FEATURES: tables.STUDY_FEATURES.frame(features),
-            tables.STUDY_LINEAGES: pl.DataFrame(
-                {"feature": list(lineage_of), "lineage": list(lineage_of.values())}
-            ),
+            tables.STUDY_LINEAGES: named.filter(pl.col("feature").is_unique()),
             tables.STUDY_METADATA: metadata,
         },
         summary={

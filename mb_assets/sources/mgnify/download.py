@@ -40,6 +40,10 @@ def fetch_contents(
     if held and not urls:
         raise Fault("its summaries are no longer listed")
     details = _details(client, study.accession) if urls else Details(runs=[], metadata={})
+    if earlier and held and (file := folder / earlier.details).is_file():
+        before = Details.model_validate_json(file.read_bytes())
+        if (before.runs and not details.runs) or (before.metadata and not details.metadata):
+            raise Fault("its analyses or samples are no longer listed")
     summaries = []
     for alias, url in sorted(urls.items()):
         summary = _described(alias, details)

@@ -57,7 +57,7 @@ class Subscription(Settings):
     max_studies: int | None = Field(
         default=None,
         ge=1,
-        description="At most this many: named studies, then the oldest of each class in turn.",
+        description="At most this many: named studies, then the oldest of each biome in turn.",
         examples=[50],
     )
 
@@ -75,9 +75,12 @@ class Subscription(Settings):
         named, under_lineages = self._candidates(known)
         if self.max_studies is None:
             return sorted({*named, *under_lineages})
-        classes, by_class = BiomeClasses(TEN_CLASSES), defaultdict(list)
+        # A lineage that the user names is likely a class of theirs, so it gets its own turn.
+        own = {text: text for text in self.follow if text not in TEN_CLASSES}
+        branches, classes = BiomeClasses(own), BiomeClasses(TEN_CLASSES)
+        by_class = defaultdict(list)
         for accession, lineage in sorted(under_lineages.items()):
-            by_class[classes.class_of(lineage)].append(accession)
+            by_class[branches.class_of(lineage), classes.class_of(lineage)].append(accession)
         # A named study is a queue of one, so all of them come before any class's second turn.
         queues = deque([*(iter([name]) for name in named), *map(iter, by_class.values())])
         watched, places = [], self.max_studies
