@@ -54,6 +54,10 @@ class NullTest:
     """(2 + groups,)"""
     random: np.ndarray
     """(draws, 2 + groups)"""
+    matches: np.ndarray
+    """(draws,) Random over real initial abundance, in the group that is matched worst."""
+    overlaps: np.ndarray
+    """(draws,) The share of the real initial abundance that was drawn into its own group."""
 
     @property
     def p_values(self) -> np.ndarray:
@@ -101,16 +105,19 @@ def null_tests(
     tests = []
     for randomised in [None, *range(n_groups)] if n_groups > 1 else [None]:
         groups = range(n_groups) if randomised is None else [randomised]
-        random = []
+        random, masses = [], []
         for done in range(0, draws, _DRAWS_AT_ONCE):
             n_now = min(_DRAWS_AT_ONCE, draws - done)
             orders = [rng.permutation(len(abundances[0])) for _ in range(n_now)]
-            drawn = [
-                np.array([redraw(labels, groups, abundance, order) for order in orders])
-                for (_, labels), abundance in zip(parts, abundances, strict=True)
-            ]
+            drawn, in_parts = [], []
+            for (_, labels), abundance in zip(parts, abundances, strict=True):
+                drawn.append(np.array([redraw(labels, groups, abundance, o) for o in orders]))
+                in_parts.append(_masses(labels, drawn[-1], groups, abundance))
             random.append(errors(drawn))
-        tests.append(NullTest(randomised, real, np.vstack(random)))
+            masses.append(np.sum(in_parts, axis=0))
+        wanted, got, shared = np.concatenate(masses, axis=2).transpose(1, 0, 2)
+        matches, overlaps = _share(got, wanted).min(axis=0), _share(shared.sum(0), wanted.sum(0))
+        tests.append(NullTest(randomised, real, np.vstack(random), matches, overlaps))
         advance()
     return tests
 
@@ -121,19 +128,45 @@ def redraw(
     """Refill `groups` from the features that no other group holds.
 
     Features join in the given `order`, passing over any that would overshoot, until the group's
-    initial abundance is within 2% of the real one's or no feature fits.
+    initial abundance is within 2% of the real one's. If the small features cannot add up to that,
+    the largest one that fits goes first.
     """
     drawn = np.where(np.isin(labels, groups), -1, labels).astype(np.int32)
     for group in groups:
-        target = abundance[labels == group].sum()
-        room, waiting = target * (1 + _MATCHED), order[drawn[order] < 0]
-        while room > 2 * _MATCHED * target and len(waiting := waiting[abundance[waiting] <= room]):
-            filled = abundance[waiting].cumsum()
-            enough = np.searchsorted(filled, room - 2 * _MATCHED * target) + 1
-            taken = min(enough, np.searchsorted(filled, room, side="right"))
-            drawn[waiting[:taken]] = group
-            room, waiting = room - filled[taken - 1], waiting[taken:]
+        target, free = abundance[labels == group].sum(), order[drawn[order] < 0]
+        free = free[abundance[free] <= target * (1 + _MATCHED)]
+        members = _fill(target, abundance, free)
+        if len(free) and abundance[members].sum() < target * (1 - _MATCHED):
+            retry = _fill(target, abundance, np.roll(free, -abundance[free].argmax()))
+            members = max(members, retry, key=lambda taken: abundance[taken].sum())
+        drawn[members] = group
     return drawn
+
+
+def _fill(target: float, abundance: np.ndarray, waiting: np.ndarray) -> np.ndarray:
+    members, room, slack = [waiting[:0]], target * (1 + _MATCHED), 2 * _MATCHED * target
+    while room > slack and len(waiting := waiting[abundance[waiting] <= room]):
+        filled = abundance[waiting].cumsum()
+        enough = np.searchsorted(filled, room - slack) + 1
+        taken = min(enough, np.searchsorted(filled, room, side="right"))
+        members.append(waiting[:taken])
+        room, waiting = room - filled[taken - 1], waiting[taken:]
+    return np.concatenate(members)
+
+
+def _masses(
+    labels: np.ndarray, drawn: np.ndarray, groups: Sequence[int], abundance: np.ndarray
+) -> np.ndarray:
+    """(groups, 3, draws) Initial abundance: of the real group, of the drawn one, and in both."""
+    masses = []
+    for group in groups:
+        real, random = abundance * (labels == group), drawn == group
+        masses.append([np.full(len(drawn), real.sum()), random @ abundance, random @ real])
+    return np.array(masses)
+
+
+def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return np.divide(part, whole, out=np.ones_like(part), where=whole > 0)
 
 
 def _summed_errors(

@@ -39,6 +39,16 @@ def test_a_random_group_matches_the_real_one_and_leaves_the_others(seed, groups)
         assert (real == random).all() == (group not in groups)
 
 
+def test_a_dominant_member_is_matched_by_itself_and_that_is_reported(cultures, experiment):
+    few = Experiment(experiment.series, experiment.initial[:, :5], experiment.final[:, :5])
+    tests = null_tests(
+        [(few, PLANTED[:5])], MODEL, n_groups=2, gamma=cultures.gamma, draws=9, seed=0
+    )
+    assert tests[1].matches == pytest.approx(1, abs=0.02)
+    assert tests[1].overlaps == pytest.approx(1)
+    assert tests[1].p_values.min() == 1
+
+
 def test_the_errors_are_those_of_the_public_fit(cultures, experiment):
     parts = [(experiment.take(rows), PLANTED) for rows in (np.arange(5), np.arange(5, 12))]
     tests = null_tests(parts, MODEL, n_groups=2, gamma=cultures.gamma, draws=3, seed=0)

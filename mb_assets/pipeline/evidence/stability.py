@@ -30,8 +30,6 @@ def compute(context: Context[FunctionDataset]) -> Output:
     reruns = {("split", fold): labels for fold, labels in enumerate(stored_fold_labels(context))}
     settings, n_seeds = context.dataset.scifi, context.dataset.evidence.seeds
     estimator = build_estimator(settings, data.encoding, context.device)
-    if settings.n_groups == "auto":
-        estimator.set_params(n_groups=int(consensus.max()) + 1)
     for done in range(1, n_seeds + 1):
         seed = (settings.seed + done) % 2**32
         estimator.set_params(random_state=seed)

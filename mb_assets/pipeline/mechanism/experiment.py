@@ -89,9 +89,9 @@ def gamma_for(settings: MechanismSettings, n_groups: int) -> np.ndarray | None:
         )
     if settings.gamma is None:
         return None
-    if len(settings.gamma) < n_groups:
+    if len(settings.gamma) != n_groups:
         raise InputError(
             f"gamma under [mechanism] has {counted(len(settings.gamma), 'value')}, but SCiFI found "
-            f"{n_groups} groups. Set n_groups under [scifi] to match, or leave gamma out."
+            f"{counted(n_groups, 'group')}. Give one for each, by group_id, or leave gamma out."
         )
-    return np.array(settings.gamma[:n_groups])
+    return np.array(settings.gamma)

@@ -6,6 +6,7 @@ from itertools import count
 import numpy as np
 import polars as pl
 
+from mb_assets.crm.model import MOST_GROUPS
 from mb_assets.crm.null import NullTest, null_tests
 from mb_assets.pipeline.frames import labels_from_rows
 from mb_assets.pipeline.function import tables as function_tables
@@ -35,6 +36,9 @@ def compute(context: Context[FunctionDataset]) -> Output:
     folds = np.array([fold_of[s] for s in pairs_of(context.read(tables.SERIES_READINGS))["sample"]])
     # Only the groups' numbers follow the consensus, so that `group 0` means one thing throughout.
     fold_labels = numbered_like(consensus, stored_fold_labels(context), table.counts)
+    gamma = gamma_for(settings, consensus.max() + 1)
+    # A fold's further groups take part as far as there is a gamma for them.
+    fold_labels[fold_labels >= (MOST_GROUPS if gamma is None else len(gamma))] = -1
     scopes = {
         "held_out": [
             (experiment.take(np.flatnonzero(folds == fold)), fold_labels[fold])
@@ -51,7 +55,7 @@ def compute(context: Context[FunctionDataset]) -> Output:
             parts,
             model,
             n_groups=n_groups,
-            gamma=gamma_for(settings, n_groups),
+            gamma=gamma,
             draws=settings.null_draws,
             seed=context.dataset.scifi.seed,
             advance=lambda: context.progress(next(done), in_all),
@@ -88,6 +92,8 @@ def _rows(scope: str, test: NullTest) -> Iterator[dict[str, object]]:
             "scope": scope,
             "randomised": "all" if test.randomised is None else f"group_{test.randomised}",
             "measure": measure,
+            "abundance_match": np.median(test.matches),
+            "overlap": np.median(test.overlaps),
             "real_error": test.real[column],
             "p_value": test.p_values[column],
             "draw": list(range(len(test.random))),

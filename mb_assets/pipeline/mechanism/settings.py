@@ -20,7 +20,7 @@ class MechanismSettings(Settings):
     biomass_unit: str = "abundance"
     gamma: list[NonNegativeFloat] | None = Field(
         default=None,
-        description="One value for each group. Without it, gamma is searched.",
+        description="One value for each group, by group_id. Without it, gamma is searched.",
         examples=[[0.4, 2.44]],
     )
     gamma_is: Literal["rate", "yield"] = Field(

@@ -138,6 +138,18 @@ CRM_NULL_TESTS = TableSpec(
         Column("median_random_error", "DOUBLE", "The median over the random groupings."),
         Column("n_draws", "BIGINT", "The number of random groupings."),
         Column("p_value", "DOUBLE", "(1 + draws that fit as well) / (1 + draws)."),
+        Column(
+            "abundance_match",
+            "DOUBLE",
+            "Median over the draws of random over real initial abundance, in the group that is "
+            "matched worst. Far below 1, the test compares unlike things.",
+        ),
+        Column(
+            "overlap",
+            "DOUBLE",
+            "Median share of the real initial abundance that a draw puts back in its own group. "
+            "Near 1, there are too few other features for the test to have any power.",
+        ),
         Column("gamma_treatment", "VARCHAR", "`searched` or `fixed`, for real and random alike."),
     ),
 )
