@@ -14,6 +14,7 @@ from mb_assets.crm.series import Series
 SEARCH_ROUNDS = 8
 SEARCH_REPLICATES = 26
 _MATCHED = 0.02
+_FAR_SHORT = 0.7
 _DRAWS_AT_ONCE = 200
 
 
@@ -128,7 +129,7 @@ def redraw(
     """Refill `groups` from the features that no other group holds.
 
     Features join in the given `order`, passing over any that would overshoot, until the group's
-    initial abundance is within 2% of the real one's. If the small features cannot add up to that,
+    initial abundance is within 2% of the real one's. If the small features fall far short of that,
     the largest one that fits goes first.
     """
     drawn = np.where(np.isin(labels, groups), -1, labels).astype(np.int32)
@@ -136,7 +137,7 @@ def redraw(
         target, free = abundance[labels == group].sum(), order[drawn[order] < 0]
         free = free[abundance[free] <= target * (1 + _MATCHED)]
         members = _fill(target, abundance, free)
-        if len(free) and abundance[members].sum() < target * (1 - _MATCHED):
+        if len(free) and abundance[members].sum() < target * _FAR_SHORT:
             retry = _fill(target, abundance, np.roll(free, -abundance[free].argmax()))
             members = max(members, retry, key=lambda taken: abundance[taken].sum())
         drawn[members] = group

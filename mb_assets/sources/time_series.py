@@ -1,6 +1,7 @@
 """Time series of a resource in cultures that grow, and in controls whose growth is inhibited."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,12 +38,16 @@ class SeriesSource(Source):
     def time_series(self, workspace: Workspace) -> TimeSeries: ...
 
 
-def read_readings(path: Path, resource: str) -> pl.DataFrame:
-    """A user's sheet with one row for each reading, as `TimeSeries.readings`."""
+def read_readings(path: Path, resource: str, known: Sequence[str]) -> pl.DataFrame:
+    """A user's sheet with one row for each reading, as `TimeSeries.readings`.
+
+    Samples take the letter case of the `known` ones, so that a slip cannot split a series.
+    """
     from mb_assets.tables.sheet import read_sheet
 
     sheet = read_sheet(path)
-    samples = sheet.cells("sample")
+    spellings = {name.casefold(): name for name in known} | {name: name for name in known}
+    samples = [spellings.get(s) or spellings.get(s.casefold(), s) for s in sheet.cells("sample")]
 
     def cells(name: str, otherwise: list[str]) -> list[str]:
         return sheet.cells(name) if name in sheet else otherwise

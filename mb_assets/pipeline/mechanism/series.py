@@ -62,7 +62,7 @@ def _load(context: Context[FunctionDataset], raw: Table) -> TimeSeries:
             return source.time_series(context.workspace)
         raise InputError('[mechanism] names no time series. Add series = "FILE" to it.')
     path = input_path(context.workspace, settings.series)
-    readings = read_readings(path, settings.resource)
+    readings = read_readings(path, settings.resource, raw.samples)
     if settings.initial:
         initial = read_table(
             input_path(context.workspace, settings.initial),
