@@ -59,7 +59,7 @@ def shuffled() -> None:
     print("samples  shuffled targets that gave groups")
     for n_samples in (20, 50, 120):
         n_false = 0
-        for seed in range(FIRST_SEED, FIRST_SEED + 20):
+        for seed in range(2 * FIRST_SEED, 2 * FIRST_SEED + 20):
             X, y = simulate_clinical(n_samples, 60, signal=1.0, seed=seed)
             y = np.random.default_rng(seed).permutation(y)
             n_false += SCiFI(random_state=0).fit(X, y).n_groups_ > 0

@@ -19,6 +19,8 @@ from mb_assets.scifi.validation import Validation, validate, validate_mean
 
 # Standard errors by which groups must beat every prediction that is made without them.
 _EVIDENCE = 1.5
+# Trying several numbers of groups gives chance more openings.
+_FURTHER_EVIDENCE_FOR_AUTO = 0.5
 # Validation loss is raised by this share when as many features are kept as there are samples.
 _FEATURE_COST = 0.5
 _PATIENCE = 2
@@ -82,7 +84,8 @@ class Search:
     def solve(self, n_groups: int) -> Solution:
         """The consensus at `n_groups`, or no groups if they predict no better than none."""
         n_groups = min(n_groups, len(self._candidates))
-        if not n_groups or self.evidence(n_groups) < _EVIDENCE:
+        needed = _EVIDENCE + (_FURTHER_EVIDENCE_FOR_AUTO if self._recipe.n_groups == "auto" else 0)
+        if not n_groups or self.evidence(n_groups) < needed:
             return self.no_groups
         ensemble = self.ensemble(n_groups)
         ranking = np.argsort(ensemble.validation.member_losses, kind="stable")
