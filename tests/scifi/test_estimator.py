@@ -98,7 +98,7 @@ def test_three_classes(planted, quick):
 def test_a_wide_sparse_table_is_screened():
     X = sparse.random_array((400, 5000), density=0.05, rng=0, format="csr")
     y = X[:, [10, 2000]].sum(axis=1) - X[:, [77, 4999]].sum(axis=1)
-    model = SCiFI(n_groups=2, n_members=5, random_state=0).fit(X, y)
+    model = SCiFI(n_groups=2, random_state=0).fit(X, y)
     assert model.labels_[10] == model.labels_[2000] != model.labels_[77] == model.labels_[4999]
     assert 4 <= (model.labels_ >= 0).sum() < 30
 
