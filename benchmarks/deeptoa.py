@@ -182,7 +182,7 @@ def bilstm():
     recipe = replace(fitting.PAPER_RECIPE, epochs=1, least_steps=2, validate=False)
     rng, classes = np.random.default_rng(0), np.arange(recipe.batch_size) % 10
     steps = 59 * 0.8 * 7560 / recipe.batch_size
-    for width in (500, 2000):
+    for width in (250, 1000):
         values = sparse.random_array((len(classes), width), density=0.02, format="csr", rng=rng)
         started = time.process_time()
         train(
