@@ -74,16 +74,19 @@ def _create(
     connection: duckdb.DuckDBPyConnection, kind: str, spec: TableSpec, files: Sequence[Path]
 ) -> None:
     name = identifier(spec.name)
-    columns = ", ".join(
-        f"{identifier(column.name) if files else 'NULL'}::{column.type} "
-        f"AS {identifier(column.name)}"
-        for column in spec.all_columns
-    )
-    # DuckDB reads every path as a pattern, and a folder named like `a=b` as a column.
-    paths = ", ".join(literal(re.sub(r"[*?\[]", r"[\g<0>]", str(file))) for file in files)
-    source = f"FROM read_parquet([{paths}], hive_partitioning = false)" if files else "WHERE false"
+    typed = [(identifier(column.name), column.type) for column in spec.all_columns]
+    columns = ", ".join(f"{column}::{type_} AS {column}" for column, type_ in typed)
+    # An empty row set of the declared types stands in for no files, and gives null for a column
+    # that an earlier version did not store.
+    nulls = ", ".join(f"NULL::{type_} AS {column}" for column, type_ in typed)
+    rows = f"SELECT {nulls} WHERE false"
+    if files:
+        # DuckDB reads every path as a pattern, and a folder named like `a=b` as a column.
+        paths = ", ".join(literal(re.sub(r"[*?\[]", r"[\g<0>]", str(file))) for file in files)
+        options = "hive_partitioning = false, union_by_name = true"
+        rows += f" UNION ALL BY NAME FROM read_parquet([{paths}], {options})"
     statements = [
-        f"CREATE {kind} {name} AS SELECT {columns} {source}",
+        f"CREATE {kind} {name} AS SELECT {columns} FROM ({rows})",
         f"COMMENT ON {kind} {name} IS {literal(spec.description)}",
         *(
             f"COMMENT ON COLUMN {name}.{identifier(column.name)} IS {literal(column.description)}"

@@ -11,6 +11,7 @@ from mb_assets.pipeline.dataset_files import load_dataset
 from mb_assets.pipeline.execution import Attempt, materialise
 from mb_assets.pipeline.function.steps import FEATURE_TABLE, RAW_TABLES
 from mb_assets.pipeline.publishing import publish
+from mb_assets.warehouse.catalog import publish_catalog
 from mb_assets.warehouse.schema import Column, TableSpec
 from mb_assets.warehouse.store import Store
 from mb_assets.workspace import Workspace
@@ -143,6 +144,14 @@ def test_a_bad_query_gets_a_message(mb, published, query, phrase):
     outcome = mb.attempt("sql", query)
     assert (outcome.status, outcome.out) == (1, "")
     assert phrase in outcome.err
+
+
+def test_a_column_that_an_earlier_version_did_not_store_is_null(mb, tmp_path):
+    columns = Column("id", "VARCHAR", "Id."), Column("added", "DOUBLE", "Value.")
+    table = TableSpec(name="t", description="Rows.", columns=columns, key=("id",))
+    pl.DataFrame({"dataset": ["old"], "id": ["a"]}).write_parquet(tmp_path / "old.parquet")
+    publish_catalog(Workspace.open(mb.home), {table: [tmp_path / "old.parquet"]}, {})
+    assert mb.rows("FROM t") == [("old", "a", None)]
 
 
 def test_a_declaration_finds_gaps_and_repeated_keys():
