@@ -8,8 +8,9 @@ use std::array::from_fn;
 use super::pair::{Arm, Growth, Problem};
 use super::quadratic::{Limit, Quadratic, dot};
 
-/// The depletion times to start from, as shares of the duration.
-const STARTS: [f64; 5] = [0.02, 0.12, 0.3, 0.6, 1.0];
+/// The depletion times to start from, as shares of the duration. The first finds a brief burst of
+/// growth, which later starts overshoot to a depletion time of zero.
+const STARTS: [f64; 6] = [0.002, 0.02, 0.12, 0.3, 0.6, 1.0];
 /// Both starts at a depletion time take a few steps, and the better one goes on.
 const SCOUTING_STEPS: usize = 4;
 const MOST_STEPS: usize = 200;
