@@ -46,16 +46,17 @@ class TaraGeneraSource(PublishedSource):
         return [COMPANION, TAXA]
 
     def load(self, workspace: Workspace) -> RawTables:
-        metadata = _environment(workspace).drop_nulls("nitrate")
-        samples = metadata["sample"].to_list()
+        environment = _environment(workspace)
+        metadata = environment.drop_nulls("nitrate")
+        sequenced, samples = environment["sample"].to_list(), metadata["sample"].to_list()
         lineage = pl.concat_str(pl.col(_RANKS).fill_null(""), separator=";").alias("lineage")
         genera = (
             pl.read_csv(TAXA.path(workspace).read_bytes(), separator="\t")
             .filter(pl.col("Domain") != "undef")
             .group_by(lineage)
-            .agg(pl.col(samples).sum())
-            .with_columns(pl.col(samples) / pl.col(samples).sum())
-            .sort(pl.sum_horizontal(samples), "lineage", descending=[True, False])
+            .agg(pl.col(sequenced).sum())
+            .with_columns(pl.col(sequenced) / pl.col(sequenced).sum())
+            .sort(pl.sum_horizontal(sequenced), "lineage", descending=[True, False])
             .head(self.genera)
         )
         lineages = genera["lineage"].to_list()
