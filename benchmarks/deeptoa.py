@@ -1,9 +1,8 @@
 """Score DeepToA on the real studies, by the five folds of ../shared/data/mgnify/folds.tsv.
 
-    python benchmarks/deeptoa.py {scores,variants,novelty,paper,interpro,bilstm}...
+    python benchmarks/deeptoa.py {scores,novelty,paper,interpro,bilstm}...
 
 scores    the default beside logistic regression and a random forest, under both protocols
-variants  the default with one part changed, by study
 novelty   telling a class that was left out of training from the known ones
 paper     training the default and the paper's taxonomic network on the same random split
 interpro  the real InterPro profiles, on a random split
@@ -30,7 +29,6 @@ from mb_assets.deeptoa import evaluation, fitting, methods
 from mb_assets.deeptoa.design import Design
 from mb_assets.deeptoa.network_scorer import Layout
 from mb_assets.deeptoa.networks import BiLSTM
-from mb_assets.deeptoa.profiles import Examples, Profile, Profiles
 from mb_assets.deeptoa.training import forward, train
 from mb_assets.pipeline.biome.corpus import read_corpus
 from mb_assets.pipeline.deeptoa.model import examples_of
@@ -80,42 +78,6 @@ def scores():
     report("default", partial(methods.deeptoa, Design()), corpus())
     report("logistic regression", methods.logistic_regression, corpus())
     report("random forest", partial(methods.random_forest, 0), corpus())
-
-
-def variants():
-    def changed(change):
-        def method(known, new):
-            model = fitting.fit_model(known, UNCALIBRATED)
-            branch = model.branches["taxa"]
-            branch = replace(branch, scorer=change(branch.scorer))
-            return {"deeptoa": replace(model, branches={"taxa": branch}).predict(new)}
-
-        return method
-
-    def thinned(known, new):
-        """Beside each training sample, a copy with about a tenth of its reads."""
-        taxa = known.profiles.by_kind["taxa"]
-        thin = taxa.counts.copy()
-        thin.data = np.random.default_rng(0).binomial(thin.data.astype(int), 0.1).astype(float)
-        thin.eliminate_zeros()
-        both = replace(taxa, counts=sparse.vstack([taxa.counts, thin], format="csr"))
-        profiles = Profiles(known.profiles.samples * 2, {"taxa": both})
-        doubled = Examples(profiles, np.tile(known.labels, 2), np.tile(known.studies, 2))
-        return methods.deeptoa(UNCALIBRATED, doubled, new)
-
-    report("trained layer alone", changed(lambda b: replace(b, radius=np.inf)), corpus())
-    report("centroids alone", changed(lambda b: replace(b, radius=1e-9)), corpus())
-    report("thinned copies added", thinned, corpus())
-    report("clusters beside the ranks", partial(methods.deeptoa, UNCALIBRATED), with_clusters())
-
-
-def with_clusters():
-    examples = corpus()
-    taxa = examples.profiles.by_kind["taxa"]
-    clusters = fitting.with_embeddings(Design(architecture="paper"), examples.profiles).clusters
-    names = [*taxa.features, *(f"cluster {label}" for label in clusters.assign(taxa.features))]
-    both = Profile.merged(names, [""] * len(names), sparse.hstack([taxa.counts] * 2, format="csr"))
-    return replace(examples, profiles=Profiles(examples.profiles.samples, {"taxa": both}))
 
 
 def novelty():
@@ -200,7 +162,7 @@ def bilstm():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (scores, variants, novelty, paper, interpro, bilstm)}
+    parts = {part.__name__: part for part in (scores, novelty, paper, interpro, bilstm)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="+", choices=parts)
     for name in parser.parse_args().parts:
