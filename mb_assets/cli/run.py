@@ -1,7 +1,11 @@
 """`mb run` and `mb demo`."""
 
+import os
+import subprocess
+import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
@@ -27,7 +31,9 @@ Try next (after `. .venv/bin/activate`, in a checkout):
 
 def demo(options: Namespace) -> None:
     workspace = Workspace.open()
-    _run_datasets(workspace, _starters(workspace))
+    names = _starters(workspace)
+    with _working_from_the_end(names):
+        _run_datasets(workspace, names)
     say(_NEXT_STEPS.format(database=workspace.database))
 
 
@@ -53,6 +59,21 @@ def _starters(workspace: Workspace) -> list[str]:
     """The built-in datasets that need no download."""
     simulated = [name for name in BUILT_IN if name.startswith("simulated-")]
     return [*simulated, "gut-butyrate"] if MEASUREMENTS.is_at_hand(workspace) else simulated
+
+
+@contextmanager
+def _working_from_the_end(names: Sequence[str]) -> Iterator[None]:
+    """Put a second core to use: small models train on one, and a run reuses another's results.
+
+    The second run is silent, since the first one meets any failure again and reports it.
+    """
+    with subprocess.Popen(
+        [sys.executable, "-m", "mb_assets", "run", *reversed(names)],
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ):
+        yield
 
 
 def _run_datasets(

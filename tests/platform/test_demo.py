@@ -1,0 +1,15 @@
+from mb_assets.cli import run
+
+
+def test_the_demo_prints_results_whichever_of_its_two_runs_made_them(mb, monkeypatch):
+    names = ["simulated-linear", "simulated-regimes"]
+    for name in names:
+        mb.configure(name, "source", samples=150)
+        mb.configure(name, "scifi", n_steps=60, n_members=5, n_groups=1)
+    monkeypatch.setattr(run, "_starters", lambda _: names)
+    printed = mb("demo").out
+    assert printed.count("Held-out R²") == len(names)
+    assert "Try next" in printed
+    assert mb.rows("SELECT DISTINCT dataset, stale FROM partitions ORDER BY 1") == [
+        (name, False) for name in names
+    ]
