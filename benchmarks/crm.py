@@ -56,7 +56,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="evolve only every Nth replicate")
     every = parser.parse_args().every
     against_evolution("soil", soil_replicates(), GAMMA, "rate", every)
-    against_evolution("soil", soil_replicates(), GAMMA, "yield", 8 * every)
+    against_evolution("soil", soil_replicates(), GAMMA, "yield", 3 * every)
     for n_replicates, n_groups in ((1, 2), (10_000, 3)):
         cultures = simulate(n_replicates, n_groups, noise=0.03)
         name = f"simulated, {n_replicates:,} x {n_groups} groups"
