@@ -36,6 +36,14 @@ def credited_covariances(
 def distil_groups(
     gram: NDArray[np.float64], cross: NDArray[np.float64], n_members: int, most_groups: int
 ) -> NDArray[np.int64]: ...
+def stepwise_groups(
+    values: NDArray[np.float32],
+    targets: NDArray[np.float32],
+    known: NDArray[np.float32],
+    log_offset: float | None,
+    limits: tuple[float, float, int, int],
+    n_groups: int,
+) -> list[tuple[NDArray[np.int64], float]]: ...
 def fit_consumer_resource(
     growth: tuple[NDArray[np.float64], NDArray[np.float64]],
     inhibited: tuple[NDArray[np.float64], NDArray[np.float64]],

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +15,7 @@ from mb_assets.scifi.problem import Problem
 from mb_assets.scifi.scales import on_scale
 from mb_assets.scifi.screening import shortlists
 from mb_assets.scifi.settings import FitSettings
-from mb_assets.scifi.stepwise import Stepwise, orthonormal
+from mb_assets.scifi.stepwise import orthonormal, stepwise_groups
 
 AUTO = 0
 """Stands for a number of groups that is left to the search."""
@@ -118,38 +117,21 @@ def stepwise_proposals(ground: Ground, numbers: Collection[int]) -> Iterator[Pro
     settings, found = ground.settings, defaultdict[int, np.ndarray](ground.empty)
     links = (False, True) if ground.scale == "abundance" and settings.log_sums else (False,)
     for fit, (columns, *side) in enumerate(ground.sides(_STEPWISE_CANDIDATES)):
-        searches = (
-            Stepwise(
+        answers = [
+            stepwise_groups(
                 *side,
                 logs=logs,
+                n_groups=max(numbers),
                 n_searched=ground.table.shape[1],
                 most_members=ground.most_members(_STEPWISE_MEMBERS),
+                most_groups=settings.max_groups if AUTO in numbers else 1,
             )
             for logs in links
-        )
-        answers = [_stepwise_answers(search, numbers, settings.max_groups) for search in searches]
+        ]
         for number in numbers:
-            found[number][fit, columns] = min(
-                (each[number] for each in answers), key=lambda a: a[1]
-            )[0]
+            labels, _ = min((each[number] for each in answers), key=lambda answer: answer[1])
+            found[number][fit, columns] = labels
     return (Proposal("stepwise", ground.scale, [n], labels) for n, labels in found.items())
-
-
-def _stepwise_answers(
-    search: Stepwise, numbers: Collection[int], most_groups: int
-) -> dict[int, tuple[np.ndarray, float]]:
-    path = search.path()
-    steps = [next(path)]
-    answers = {}
-    if AUTO in numbers:
-        for step in islice(path, most_groups - 1):
-            steps.append(step)
-            if step[1] >= steps[-2][1]:
-                break
-        labels = search.simplified(min(steps, key=lambda step: step[1])[0])
-        answers[AUTO] = labels, search.cost(labels)
-    steps += islice(path, max(max(numbers) - len(steps), 0))
-    return answers | {n: steps[min(n, len(steps)) - 1] for n in numbers if n != AUTO}
 
 
 def distilled_proposals(ground: Ground, numbers: Collection[int]) -> Iterator[Proposal]:

@@ -5,6 +5,7 @@ mod cluster_sums;
 mod crm;
 mod distillation;
 mod node2vec;
+mod stepwise;
 mod text;
 mod ward;
 mod watch;
@@ -46,6 +47,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module
     )?)?;
     module.add_function(wrap_pyfunction!(distillation::distil_groups, module)?)?;
+    module.add_function(wrap_pyfunction!(stepwise::stepwise_groups, module)?)?;
     module.add_function(wrap_pyfunction!(text::read_cells, module)?)?;
     module.add_function(wrap_pyfunction!(text::read_rows, module)?)?;
     module.add_function(wrap_pyfunction!(node2vec::embed_tree, module)?)?;

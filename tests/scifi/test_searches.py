@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 
 from mb_assets import _core
 from mb_assets.scifi.head import LOG_OFFSET
-from mb_assets.scifi.stepwise import Stepwise
+from mb_assets.scifi.stepwise import stepwise_groups
 from mb_assets.scifi.teacher import adaptive_ridge
 
 seeds = st.integers(0, 2**32 - 1)
@@ -91,8 +91,8 @@ def test_stepwise_stops_where_no_single_change_pays(seed, logs):
         error = np.sum(residuals(np.hstack([inputs, known]), targets) ** 2)
         return 60 * np.log(error) + price * (labels >= 0).sum() + 4 * np.log(60)
 
-    path = Stepwise(X, targets, known, logs=logs, n_searched=10, most_members=10).path()
-    _, (labels, reported) = next(path), next(path)
+    limits = {"n_searched": 10, "most_members": 10, "most_groups": 1}
+    labels, reported = stepwise_groups(X, targets, known, logs=logs, n_groups=2, **limits)[2]
     assert reported == pytest.approx(cost(labels), abs=0.01)
     for feature, group in product(range(10), [-1, 0, 1]):
         changed = np.where(np.arange(10) == feature, group, labels)

@@ -9,6 +9,7 @@ pub mod distillation;
 mod error;
 mod monitor;
 pub mod node2vec;
+pub mod stepwise;
 pub mod text;
 mod threads;
 pub mod tree_slopes;
