@@ -1,9 +1,9 @@
 """From least-squares scores to class probabilities, by a logistic regression on held-out scores."""
 
 import numpy as np
-from scipy.special import softmax
 
 from mb_assets.scifi.head import with_constant
+from mb_assets.softmax import softmax
 
 _MOST_DIRECTIONS = 8
 _MOST_STEPS = 25
@@ -22,17 +22,17 @@ def logistic_weights(scores: np.ndarray, classes: np.ndarray, penalty: float) ->
     # Scores add up to a constant, which leaves a direction that is only rounding error.
     spreads = spreads[spreads > max(1e-3 * spreads[0], 1e-6)]
     to_components = axes[: len(spreads)].T / spreads
-    design = with_constant(scores @ to_components)
+    # The samples run along memory, since NumPy is slow along an axis of two or three.
+    design = np.ascontiguousarray(with_constant(scores @ to_components).T)
     offsets = np.log(np.maximum(classes.mean(axis=0, dtype=float), _RAREST))
-    weights = np.zeros((classes.shape[1], design.shape[1]))
+    weights = np.zeros((classes.shape[1], len(design)))
     penalties = np.tile(np.r_[[penalty] * len(spreads), 1e-6], len(weights))
-    own_class = np.kron(np.eye(len(weights)), np.ones((design.shape[1],) * 2))
+    own_class = np.kron(np.eye(len(weights)), np.ones((len(design),) * 2))
     for _ in range(_MOST_STEPS):
-        probabilities = softmax(design @ weights.T + offsets, axis=1)
-        weighted = probabilities[:, :, None] * design[:, None]
-        flat = weighted.reshape(len(design), -1)
-        curvature = own_class * np.tile(flat.T @ design, len(weights)) - flat.T @ flat
-        slope = ((classes - probabilities).T @ design).ravel() - penalties * weights.ravel()
+        probabilities = softmax((weights @ design).T + offsets).T
+        flat = (probabilities[:, None] * design).reshape(weights.size, -1)
+        curvature = own_class * np.tile(flat @ design.T, len(weights)) - flat @ flat.T
+        slope = ((classes.T - probabilities) @ design.T).ravel() - penalties * weights.ravel()
         step = np.linalg.solve(curvature + np.diag(penalties), slope).reshape(weights.shape)
         # A long step can overshoot where a class is rare.
         weights += step / max(np.abs(step).max() / 2, 1)

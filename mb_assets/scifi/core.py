@@ -30,8 +30,8 @@ def core_members(
     noise, spread = (_Variance(each, problem.units) for each in (fitted.residuals, targets))
     clear_association = 2 * np.log(max(len(problem.copies), len(labels))) + _CLEAR_ASSOCIATION
     error = fitted.squared_error(fitted.inputs)
-    for column in np.flatnonzero(core):
-        group, own = labels[column], values[:, [column]].toarray()[:, 0]
+    for column, own in zip(np.flatnonzero(core), values[:, core].toarray().T, strict=True):
+        group = labels[column]
         inputs, rest = fitted.inputs.copy(), np.maximum(fitted.sums[-1, :, group] - own, 0)
         inputs[:, group] = _stand_in(inputs[:, group], rest, fitted.form.offset)
         own = own - known @ (inverse @ own)

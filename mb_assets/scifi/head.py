@@ -20,8 +20,18 @@ def _gelu(x: np.ndarray) -> np.ndarray:
     return x * ndtr(x)
 
 
+def _squareplus(x: np.ndarray) -> np.ndarray:
+    """A smooth hinge (Barron 2021): (x + sqrt(x² + 0.1)) / 2, in one new array."""
+    values = x * x
+    values += 0.1
+    np.sqrt(values, out=values)
+    values += x
+    values *= 0.5
+    return values
+
+
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "squareplus": lambda x: (x + np.sqrt(x * x + 0.1)) / 2,  # A smooth hinge (Barron 2021).
+    "squareplus": _squareplus,
     # Models of format 1 have these.
     "relu": lambda x: np.maximum(x, 0),
     "gelu": _gelu,

@@ -8,7 +8,6 @@ that chose them than they are, so what they add is shrunk by as much as validati
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from mb_assets.scifi.calibration import logistic_weights
 from mb_assets.scifi.cohorts import levelled
@@ -17,6 +16,7 @@ from mb_assets.scifi.problem import Problem
 from mb_assets.scifi.samples import measured_together
 from mb_assets.scifi.scaling import Scale
 from mb_assets.scifi.validation import Validation, sample_losses
+from mb_assets.softmax import softmax
 
 _ACTIVATION = "squareplus"
 # Sums as they are, a logarithm that is gentle near 0, and a nearly plain one.
@@ -71,7 +71,8 @@ class Map:
         whole, without = self._solve(design, sees_sums)
 
         fit, rows = np.nonzero(~problem.fits)
-        base, added = ((design @ each)[fit, rows] for each in (without, whole - without))
+        outputs = (design @ np.dstack([without, whole - without]))[fit, rows]
+        base, added = np.hsplit(outputs, 2)
         targets, observed = problem.targets[rows], problem.observed[rows]
         agreement = np.sum(added * (targets - base) * observed)
         self.shrinkage = float(np.clip(agreement / max(np.sum(added**2 * observed), 1e-12), 0, 1))
@@ -88,7 +89,7 @@ class Map:
             shares = problem.fits @ problem.targets / problem.fits.sum(axis=1, keepdims=True)
             scores = predictions - shares[fit]
             link = logistic_weights(scores, targets, _LOGISTIC_PENALTY * n_times.mean())
-            predictions = softmax(with_constant(scores) @ link, axis=1)
+            predictions = softmax((link.T @ with_constant(scores).T).T)
             self._outputs = self._weights @ link[:-1]
             self._outputs[inputs.shape[2]] += link[-1] - shares[-1] @ link[:-1]
         losses = sample_losses(problem, predictions, rows, by_squares=True) / n_times
@@ -133,7 +134,7 @@ class Map:
         # Sums come in single precision, so this much spread is only rounding.
         self._spread[self._spread <= 1e-6 * np.abs(self._center)] = np.inf
         inputs /= self._spread
-        seen = inputs.mT * problem.fits[:, None]
+        seen = np.multiply(inputs.mT, problem.fits[:, None], order="C")
         self._range = np.array([seen.min(axis=2), seen.max(axis=2)])[:, :, None]
         return np.clip(inputs, *self._range)
 

@@ -54,4 +54,10 @@ def shortlists(
         strength /= np.where(spread > 0, spread, np.inf)
         variance = columns.power(2).mean(axis=1) - columns.mean(axis=1) ** 2
         strength[np.argsort(-variance, kind="stable")[: int(places * _ABUNDANT_SHARE)]] = np.inf
-    return np.sort(np.argsort(-strength.T, kind="stable")[:, :places])
+    return np.array([_strongest(own, places) for own in strength.T])
+
+
+def _strongest(strength: np.ndarray, places: int) -> np.ndarray:
+    """Rising positions. A tie goes to the first."""
+    contenders = np.flatnonzero(strength >= np.partition(strength, -places)[-places])
+    return np.sort(contenders[np.argsort(-strength[contenders], kind="stable")[:places]])

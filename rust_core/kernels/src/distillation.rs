@@ -4,7 +4,7 @@
 //! differ least are then merged, again and again. At each number of groups, every member in turn
 //! gives up its place to whichever feature, in whichever group, serves best.
 
-use crate::vectors::add_scaled;
+use crate::vectors::{add_scaled, highest};
 use crate::{Error, Result};
 
 const MOST_SWEEPS: usize = 4;
@@ -138,13 +138,9 @@ impl<'a> Grouping<'a> {
         for &member in self.groups.iter().flat_map(|group| &group.members) {
             gains[member] = 0.0;
         }
-        let (mut best, mut most) = (None, 0.0);
-        for (feature, &gain) in gains.iter().enumerate() {
-            if gain > most {
-                (best, most) = (Some((feature, gain)), gain);
-            }
-        }
-        best
+        let most = highest(gains);
+        let feature = gains.iter().position(|&gain| gain == most)?;
+        (most > 0.0).then_some((feature, most))
     }
 
     /// A step of orthogonal matching pursuit. False if no feature helps.
