@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - anyio>=4.6
+  - cloudpickle>=3.0
   - filelock>=3.16
   - fonttools>=4.50
   - gensim>=4.4
@@ -18,6 +19,7 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2
   - pillow>=10
+  - platformdirs>=4.0
   - pooch>=1.8
   - pyarrow>=18
   - pydantic>=2.9

@@ -1,7 +1,9 @@
 """The error that a user can act on, and the phrases that its messages share."""
 
+import pickle
+import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 
 
@@ -37,3 +39,15 @@ def naming(file: str) -> Iterator[None]:
     except InputError as error:
         lines = (line if file in line else f"{file}: {line}" for line in str(error).splitlines())
         raise InputError("\n".join(lines)) from None
+
+
+def portable(error: BaseException) -> BaseException:
+    """A copy of the error for another process. One that no user can act on keeps its traceback."""
+    is_for_user = isinstance(error, InputError | OSError)
+    copy = InputError(str(error)) if is_for_user else RuntimeError(repr(error))
+    with suppress(Exception):
+        if str(same := pickle.loads(pickle.dumps(error))) == str(error):
+            copy = same
+    if not is_for_user:
+        copy.__notes__ = ["".join(traceback.format_exception(error))]
+    return copy

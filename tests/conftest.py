@@ -41,6 +41,7 @@ def offline(tmp_path_factory):
         mirror = REAL_DATA / "published" if REAL_DATA else tmp_path_factory.mktemp("mirror")
         patch.setenv("MB_MIRROR", str(mirror))
         patch.setenv("MB_MGNIFY_URL", "http://127.0.0.1:9/")
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("MB_DASK", raising=False)
         patch.setenv("MB_CORES", "1")  # The tests share the cores among themselves.
         patch.delenv("MB_DEVICE", raising=False)

@@ -2,8 +2,9 @@
 
 import base64
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
@@ -96,13 +97,19 @@ class _Picture:
 
 
 @collector_paused()
-def write_report(report: Report, folder: Path, progress: Callable[[int, int], None]) -> None:
-    """Write report.html, and each figure's files under figures/."""
+def write_report(
+    report: Report,
+    folder: Path,
+    progress: Callable[[int, int], None],
+    executor: Executor | None = None,
+) -> None:
+    """Write report.html, and each figure's files under figures/. Any workers must see `folder`."""
     figures, charts = folder / FIGURES_FOLDER, report.charts
     figures.mkdir()
+    save = partial(Chart.save, folder=figures, simulated=report.simulated)
+    widths = executor.map(save, charts) if executor else map(save, charts)
     pictures = {}
-    for number, chart in enumerate(charts, start=1):
-        inches = chart.save(figures, simulated=report.simulated)
+    for number, (chart, inches) in enumerate(zip(charts, widths, strict=True), start=1):
         pictures[chart.stem] = _Picture(
             number, (figures / f"{chart.stem}.svg").read_bytes(), inches
         )

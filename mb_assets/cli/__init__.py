@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from mb_assets.cli.arguments import build_parser
+from mb_assets.collector import collect_rarely
 from mb_assets.disk import fullness_explained
 from mb_assets.errors import InputError
 from mb_assets.memory import exhaustion_explained
@@ -16,7 +17,6 @@ from mb_assets.terminal import warn
 from mb_assets.workspace import home
 
 _KILLED_BY = 128
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 def run_command(arguments: Sequence[str]) -> int:
@@ -52,8 +52,7 @@ def _allow_any_text() -> None:
 
 def main() -> None:
     _allow_any_text()
-    # Collecting among the objects of Dagster and torch would cost a second, half of it on exit.
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    collect_rarely()
     status = run_command(sys.argv[1:])
-    gc.freeze()
+    gc.freeze()  # Or the exit would begin with a whole collection.
     sys.exit(status)

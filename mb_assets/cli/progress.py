@@ -1,19 +1,18 @@
 """A Dagster run in this process, with its progress on standard error."""
 
-from concurrent.futures import Executor
 from pkgutil import resolve_name
-from typing import cast, get_args
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from mb_assets.defs.failures import raised_plainly
 from mb_assets.defs.instance import open_instance, run_job
-from mb_assets.defs.resources import Device, Listener, Platform
+from mb_assets.defs.resources import Listener
 from mb_assets.engine.freshness import latest_results
 from mb_assets.engine.plan import Plan
 from mb_assets.engine.project import Project
-from mb_assets.errors import InputError, suggestion
+from mb_assets.errors import InputError
+from mb_assets.runner.course import Course
 
 
 class _ProgressBar(Listener):
@@ -46,19 +45,14 @@ class _ProgressBar(Listener):
         self.failures.append(f"{asset}: {message}")
 
 
-def run_with_progress(
-    project: Project, plan: Plan, *, device: str, executor: Executor | None
-) -> None:
-    if device not in get_args(Device):
-        raise InputError(f"Unknown device {device!r}. {suggestion(device, get_args(Device))}")
+def follow_with_progress(project: Project, course: Course) -> None:
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     display = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    platform = Platform(home=str(project.root), device=cast(Device, device), force=bool(plan.force))
     with display, open_instance(project) as instance, raised_plainly():
-        bar = _ProgressBar(display, project, plan)
+        bar = _ProgressBar(display, project, course.plan)
         try:
-            run_job(instance, plan, platform, bar, executor)
+            run_job(instance, project, course, bar)
         except Exception:
             if bar.failures:
                 raise InputError("\n".join(bar.failures)) from None

@@ -5,14 +5,14 @@ from pkgutil import resolve_name
 
 from pydantic import ValidationError
 
+from mb_assets.cli.updating import run_plan
 from mb_assets.engine.dataset_files import declare, explain, load_dataset, saving_sections
 from mb_assets.engine.freshness import assess, latest_results
 from mb_assets.engine.plan import Selection
-from mb_assets.engine.project import Project
 from mb_assets.engine.run import conclude, plan_run
-from mb_assets.engine.step import Dataset
 from mb_assets.errors import InputError
 from mb_assets.registry import open_project
+from mb_assets.runner.course import Runner
 from mb_assets.terminal import say
 
 
@@ -37,18 +37,9 @@ def validate(options: Namespace) -> None:
     declare(project, name)
     try:
         with saving_sections(project, dataset, kind.validation.setting):
-            _run(project, dataset, None if has_report else [kind.validation.step.name])
+            selection = Selection(assets=None if has_report else [kind.validation.step.name])
+            run_plan(project, plan_run(project, dataset, selection), Runner())
     except (InputError, KeyboardInterrupt):
         conclude(project, before)
         raise
     say("\n  ".join([*account, *([f"Report: {project.report(name)}"] if has_report else [])]))
-
-
-def _run(project: Project, dataset: Dataset, assets: list[str] | None) -> None:
-    plan = plan_run(project, dataset, Selection(assets=assets))
-    if plan.due:
-        from mb_assets.cli.progress import run_with_progress  # Dagster loads slowly.
-
-        run_with_progress(project, plan, device="auto", executor=None)
-    else:
-        conclude(project, dataset)

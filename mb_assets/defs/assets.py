@@ -6,7 +6,6 @@ nothing downstream for that.
 
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from typing import Any
 
 import dagster as dg
@@ -21,8 +20,11 @@ from mb_assets.defs.staleness import FRESHNESS_CHECK
 from mb_assets.engine.dataset_files import dataset_file, declare, load_dataset
 from mb_assets.engine.execution import checks_of
 from mb_assets.engine.kind import DatasetKind
+from mb_assets.engine.plan import Selection
+from mb_assets.engine.run import plan_run
 from mb_assets.engine.step import Step, always
 from mb_assets.errors import InputError
+from mb_assets.runner.course import Course, Runner
 
 _SLOW = "It is slow, so it runs only if you select it alone, or set `slow_assets` in the Launchpad."
 _CONDITIONAL = "It applies only to some datasets, and stays missing for the others."
@@ -41,7 +43,7 @@ def assets_of(kind: DatasetKind) -> list[dg.AssetsDefinition | dg.AssetSpec]:
         context: dg.AssetExecutionContext,
         platform: Platform,
         dataset_settings: dg.ResourceParam[SettingChanges],
-        cluster: dg.ResourceParam[Executor | None],
+        cluster: dg.ResourceParam[Runner | Course],
         listener: dg.ResourceParam[Listener],
     ) -> Iterator[Event]:
         with plain_failures():
@@ -52,9 +54,23 @@ def assets_of(kind: DatasetKind) -> list[dg.AssetsDefinition | dg.AssetSpec]:
             if saved := dataset_settings.save(project, dataset):
                 context.log.info("Saved to %s: %s", dataset_file(project, name), saved)
                 dataset = load_dataset(project, name)
-            yield from DatasetRun(context, project, dataset, platform, cluster, listener).events()
+            # `mb run` has begun before Dagster loaded.
+            course = cluster
+            if isinstance(course, Runner):
+                plan = plan_run(project, dataset, _selection(context, platform))
+                run_id = context.run.run_id
+                course = course.begin(project, plan, run_id=run_id, device=platform.device)
+            yield from DatasetRun(context, project, course, listener).events()
 
     return [assets, *(parts_asset(step.parts, step.group) for step in kind.steps if step.parts)]
+
+
+def _selection(context: dg.AssetExecutionContext, platform: Platform) -> Selection:
+    return Selection(
+        assets={key.to_user_string() for key in context.selected_asset_keys},
+        force=platform.force,
+        slow="all" if platform.slow_assets else "alone",
+    )
 
 
 def _spec(step: Step[Any]) -> dg.AssetSpec:

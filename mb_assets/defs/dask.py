@@ -1,14 +1,15 @@
 """Where a run's heavy work goes."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import dagster as dg
 from pydantic import Field
 
-from mb_assets.engine.dask.executor import default_cluster, open_cluster
-from mb_assets.errors import InputError
+from mb_assets.defs.failures import plain_failures
+from mb_assets.engine.dask.executor import default_cluster
+from mb_assets.runner.choice import open_runner
+from mb_assets.runner.course import Runner
 
 
 class DaskCluster(dg.ConfigurableResource):
@@ -22,11 +23,9 @@ class DaskCluster(dg.ConfigurableResource):
     )
 
     @contextmanager
-    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Executor | None]:
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Runner]:
         assert context.log is not None
-        try:
-            cluster = open_cluster(self.dask, context.log.warning)
-        except InputError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
-        with cluster as executor:
-            yield executor
+        with ExitStack() as stack:
+            with plain_failures():
+                runner = stack.enter_context(open_runner(self.dask, context.log.warning))
+            yield runner

@@ -1,30 +1,24 @@
 """One dataset's run, told to Dagster as events."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
 
-from mb_assets.defs.gpu_pool import gpu_slot, pool_of
+from mb_assets.defs.gpu_pool import gpu_slot
 from mb_assets.defs.metadata import result_metadata
 from mb_assets.defs.parts import changed_parts
 from mb_assets.defs.progress import logged_progress
-from mb_assets.defs.resources import Listener, Platform
+from mb_assets.defs.resources import Listener
 from mb_assets.defs.staleness import FRESHNESS_CHECK, check_evaluation
-from mb_assets.engine.execution import Attempt, CheckFailure, Progress
-from mb_assets.engine.freshness import latest_results
-from mb_assets.engine.plan import Selection
+from mb_assets.engine.execution import CheckFailure, Progress, Watcher
 from mb_assets.engine.project import Project
-from mb_assets.engine.run import carry_out, plan_run
 from mb_assets.engine.step import Dataset, Step
 from mb_assets.errors import InputError
+from mb_assets.runner.course import Course
 from mb_assets.warehouse.store import Result
-
-# The assets that `mb run` asks for, which may lie outside the job whose name the run carries.
-ASSETS_TAG = "mb/assets"
 
 Event = (
     dg.MaterializeResult | dg.AssetMaterialization | dg.AssetCheckResult | dg.AssetCheckEvaluation
@@ -32,31 +26,24 @@ Event = (
 
 
 @dataclass(frozen=True)
-class DatasetRun:
+class DatasetRun(Watcher):
     context: dg.AssetExecutionContext
     project: Project
-    dataset: Dataset
-    platform: Platform
-    executor: Executor | None
+    course: Course
     listener: Listener
 
+    @property
+    def dataset(self) -> Dataset:
+        return self.course.plan.dataset
+
     def events(self) -> Iterator[Event]:
-        plan = plan_run(self.project, self.dataset, self._selection())
-        for name, reason in plan.skipped.items():
+        for name, reason in self.course.plan.skipped.items():
             self.context.log.info("Leaving out %s: %s.", name, reason)
-        attempt = Attempt(
-            run_id=self.context.run.run_id,
-            device=self.platform.device,
-            executor=self.executor,
-            watching=self._watching,
-            computing=self._computing,
-        )
-        earlier = latest_results(self.project, self.dataset)
         failures = {}
-        for outcome in carry_out(self.project, plan, attempt):
+        for outcome in self.course.follow(self):
             step, result = outcome.step, outcome.result
             if isinstance(result, Result):
-                yield from self._recorded(step, result, earlier.get(step.name))
+                yield from self._recorded(step, result, self.course.earlier.get(step.name))
                 continue
             if isinstance(result, CheckFailure):
                 yield from self._checks(step, result.problems)
@@ -68,17 +55,8 @@ class DatasetRun:
         if failures:
             raise InputError("\n".join(f"{name}: {error}" for name, error in failures.items()))
 
-    def _selection(self) -> Selection:
-        names = {key.to_user_string() for key in self.context.selected_asset_keys}
-        named = self.context.run.tags.get(ASSETS_TAG, "").split()
-        return Selection(
-            assets=names.union(named),
-            force=self.platform.force,
-            slow="all" if self.platform.slow_assets else "selected" if named else "alone",
-        )
-
     @contextmanager
-    def _watching(self, step: Step[Any]) -> Iterator[Progress]:
+    def watching(self, step: Step[Any]) -> Iterator[Progress]:
         with logged_progress(self.context.log, step.name) as log:
 
             def progress(done: int, total: int) -> None:
@@ -88,12 +66,11 @@ class DatasetRun:
             self.listener.advanced(step.name, 0, 1)
             yield progress
 
-    @contextmanager
-    def _computing(self, step: Step[Any], reason: str) -> Iterator[None]:
+    def computing(self, step: Step[Any], reason: str) -> None:
         self.context.log.info("Computing %s: %s.", step.name, reason.rstrip("."))
-        pool = step.uses_gpu and pool_of(self.platform.device, self.executor)
-        with gpu_slot(self.context, self.project, pool) if pool else nullcontext():
-            yield
+
+    def holding(self, card: str) -> AbstractContextManager[None]:
+        return gpu_slot(self.context, self.project, card)
 
     def _recorded(self, step: Step[Any], result: Result, earlier: Result | None) -> Iterator[Event]:
         """A selected result that was up to date is recorded again, with the run that made it.

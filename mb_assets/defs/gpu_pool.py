@@ -6,32 +6,20 @@ assets, Dagster would also queue steps that are up to date, do not apply, or run
 
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager
 
 import dagster as dg
 from filelock import FileLock
 
 from mb_assets.defs.liveness import is_alive
-from mb_assets.device_names import local_device
-from mb_assets.engine.dask.executor import is_remote
 from mb_assets.workspace import Workspace
 
 _SECONDS_BETWEEN_CLAIMS = 0.5
 
 
-def pool_of(device: str, executor: Executor | None) -> str | None:
-    """The pool of the card that a device names, unless the work goes to a CPU or another node."""
-    if is_remote(executor):
-        return None
-    device = local_device(device)
-    return None if device == "cpu" else f"gpu{device.partition(':')[2] or 0}"
-
-
 @contextmanager
-def gpu_slot(context: dg.AssetExecutionContext, workspace: Workspace, pool: str) -> Iterator[None]:
-    import torch
-
+def gpu_slot(context: dg.AssetExecutionContext, workspace: Workspace, card: str) -> Iterator[None]:
+    pool = card.replace("cuda:", "gpu")
     try:
         if not _claim(context, workspace, pool):
             context.log.info("Waiting for another run to free the GPU (pool %s).", pool)
@@ -39,8 +27,6 @@ def gpu_slot(context: dg.AssetExecutionContext, workspace: Workspace, pool: str)
                 time.sleep(_SECONDS_BETWEEN_CLAIMS)
         yield
     finally:
-        # The run lives on, and torch would keep the card's memory for it.
-        torch.cuda.empty_cache()
         with _pools_lock(workspace):
             context.instance.event_log_storage.free_concurrency_slots_for_run(context.run.run_id)
 

@@ -1,7 +1,6 @@
 """The Dagster instance that keeps a workspace's history, and runs of the assets in it."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,15 +9,14 @@ from filelock import FileLock
 
 from mb_assets.defs.assets import assets_of
 from mb_assets.defs.damage import damage_explained, set_aside_if_damaged
-from mb_assets.defs.dataset_run import ASSETS_TAG
 from mb_assets.defs.dataset_settings import SettingChanges
 from mb_assets.defs.jobs import JOBS, job_assets, job_name
 from mb_assets.defs.liveness import fail_killed_runs
 from mb_assets.defs.partitions import register_datasets
 from mb_assets.defs.progress import QUIET
 from mb_assets.defs.resources import Listener, Platform
-from mb_assets.engine.plan import Plan
 from mb_assets.engine.project import Project
+from mb_assets.runner.course import Course
 from mb_assets.workspace import digest_file, write_atomically
 
 _INSTANCE_SETTINGS = Path(__file__).with_name("dagster.yaml")
@@ -44,21 +42,17 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
 
 
 def run_job(
-    instance: dg.DagsterInstance,
-    plan: Plan,
-    platform: Platform,
-    listener: Listener,
-    executor: Executor | None = None,
+    instance: dg.DagsterInstance, project: Project, course: Course, listener: Listener
 ) -> None:
-    """Run the job of the dataset's kind in this process, for the assets that are due."""
-    kind = platform.project().kind_of(plan.dataset)
+    """Follow a course as a run, in this process, of the job of the dataset's kind."""
+    plan, kind = course.plan, project.kind_of(course.plan.dataset)
     in_job = job_assets(kind)
     # To Dagster, an empty selection is the whole job.
     selected = [name for name in in_job if name in plan.due] or in_job[:1]
     resources = {
-        "platform": platform,
+        "platform": Platform(home=str(project.root)),
         "dataset_settings": SettingChanges(),
-        "cluster": executor,
+        "cluster": course,
         "listener": listener,
     }
     definitions = dg.Definitions(assets_of(kind), jobs=[JOBS[kind]], resources=resources)
@@ -67,5 +61,5 @@ def run_job(
         instance,
         partition_key=plan.dataset.name,
         asset_selection=[dg.AssetKey(name) for name in selected],
-        tags={ASSETS_TAG: " ".join(plan.due)},
+        run_id=course.run_id,
     )

@@ -1,10 +1,10 @@
 """Running one step for one dataset: reuse, compute, check, store."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,6 +16,7 @@ from mb_assets.disk import fullness_explained
 from mb_assets.engine.freshness import State, assess, recipe_of, software_change, upstream_results
 from mb_assets.engine.project import Project
 from mb_assets.engine.step import Context, Dataset, Output, Step
+from mb_assets.engine.training import local_card
 from mb_assets.errors import InputError
 from mb_assets.memory import exhaustion_explained
 from mb_assets.warehouse.store import Record, Result, Store, table_file
@@ -31,29 +32,36 @@ class CheckFailure(InputError):
         super().__init__("\n".join(line for lines in problems.values() for line in lines))
         self.problems = problems
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CheckFailure, (self.problems,)
+
 
 Progress = Callable[[int, int], None]
 
 
+class Watcher:
+    """Hears what a run is doing. This one takes no notice."""
+
+    def watching(self, step: Step[Any]) -> AbstractContextManager[Progress]:
+        """Surrounds all work on a step, and gives the function that hears its progress."""
+        return nullcontext(lambda *_: None)
+
+    def computing(self, step: Step[Any], reason: str) -> None:
+        """The step's result cannot be reused."""
+
+    def holding(self, card: str) -> AbstractContextManager[None]:
+        """Surrounds a computation on a GPU of this machine, and may wait for its turn."""
+        return nullcontext()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
-    """How to run steps. None of it changes what counts as up to date.
-
-    Attributes
-    ----------
-    watching
-        Surrounds all work on a step, and gives the function that hears its progress.
-    computing
-        Surrounds the computation, if there is one, and is told the reason for it.
-    """
+    """How to run steps. None of it changes what counts as up to date."""
 
     run_id: str
     device: str = "auto"
     executor: Executor | None = None
-    watching: Callable[[Step[Any]], AbstractContextManager[Progress]] = lambda _: nullcontext(
-        lambda *_: None
-    )
-    computing: Callable[[Step[Any], str], AbstractContextManager[None]] = lambda *_: nullcontext()
+    watcher: Watcher = field(default_factory=Watcher)
 
 
 def checks_of(step: Step[Any]) -> dict[str, str]:
@@ -71,7 +79,7 @@ def materialise(
 ) -> Result:
     """Bring a step's stored result up to date. Readers see it once it is published."""
     store = Store(project)
-    with attempt.watching(step) as progress, partition_lock(project, dataset.name):
+    with attempt.watcher.watching(step) as progress, partition_lock(project, dataset.name):
         try:
             with exhaustion_explained(), fullness_explained(project.root):
                 step.fetch(dataset, project)
@@ -81,7 +89,8 @@ def materialise(
                 if result is None or reason or force:
                     upstream = _required_upstream(step, dataset, states)
                     last = None if force or reason == DAMAGED else result
-                    with attempt.computing(step, reason or "it was forced"):
+                    attempt.watcher.computing(step, reason or "it was forced")
+                    with _card_held(step, attempt):
                         result = _compute(project, step, dataset, upstream, attempt, progress, last)
         except Exception as error:
             # On a full disk this fails too, and must not hide the cause.
@@ -90,6 +99,21 @@ def materialise(
             raise
         store.set_failure(step.name, dataset.name, None)
         return result
+
+
+@contextmanager
+def _card_held(step: Step[Any], attempt: Attempt) -> Iterator[None]:
+    if not (card := step.uses_gpu and local_card(attempt.device, attempt.executor)):
+        yield
+        return
+    import torch
+
+    with attempt.watcher.holding(card):
+        try:
+            yield
+        finally:
+            # The run lives on, and torch would keep the card's memory for it.
+            torch.cuda.empty_cache()
 
 
 def _required_upstream(

@@ -40,7 +40,7 @@ def recipe_of(
     project: Project, step: Step[Any], dataset: Dataset, upstream: Mapping[str, Result]
 ) -> Recipe:
     digests = {name: result.digest for name, result in upstream.items()}
-    code_version, libraries = software_of(project, step, dataset)
+    code_version, libraries = software_of(step, dataset)
     return Recipe(
         parameters=parameters_of(step, dataset),
         input_digests=step.file_digests(dataset, project) | digests,

@@ -6,11 +6,13 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from mb_assets import __version__
 from mb_assets.engine.reach import CodeMap
 from mb_assets.engine.step import Dataset, Step
 from mb_assets.engine.version import package_version
-from mb_assets.workspace import Workspace, digest_text, write_atomically
+from mb_assets.workspace import digest_text, write_atomically
 
 # The distributions whose upgrade can change a result, by the package through which they are used.
 NUMERICAL = {
@@ -27,7 +29,6 @@ NUMERICAL = {
 
 installed_version = cache(version)
 _code_map = cache(CodeMap)
-_known: dict[tuple[str, ...], tuple[str, list[str]]] = {}
 
 
 def roots_of(step: Step[Any], dataset: Dataset) -> tuple[str, ...]:
@@ -35,27 +36,22 @@ def roots_of(step: Step[Any], dataset: Dataset) -> tuple[str, ...]:
     return (step.compute, "mb_assets.engine.step:Context", *step.also_runs(dataset))
 
 
-def software_of(
-    workspace: Workspace, step: Step[Any], dataset: Dataset
-) -> tuple[str, dict[str, str]]:
+def software_of(step: Step[Any], dataset: Dataset) -> tuple[str, dict[str, str]]:
     """The step's code version, and the version of each numerical library that its code uses."""
-    roots = roots_of(step, dataset)
-    if roots not in _known:
-        _known[roots] = _remembered(workspace, roots)
-    digest, packages = _known[roots]
+    digest, packages = _remembered(roots_of(step, dataset))
     libraries = sorted({name for package in packages for name in NUMERICAL.get(package, ())})
     return f"{__version__}+{digest[:12]}", {name: installed_version(name) for name in libraries}
 
 
-def _remembered(workspace: Workspace, roots: tuple[str, ...]) -> tuple[str, list[str]]:
-    """Reading the source takes longer than all the rest of `mb status`."""
-    memo = workspace.cache / "code" / digest_text(repr([package_version(), roots]))
+@cache
+def _remembered(roots: tuple[str, ...]) -> tuple[str, list[str]]:
+    """Reading the source takes longer than all the rest of `mb status`, in any workspace."""
+    memo = user_cache_path("mb-assets") / "code" / digest_text(repr([package_version(), roots]))
     with suppress(OSError, TypeError, ValueError):
         digest, packages = json.loads(memo.read_bytes())
         return digest, packages
     reach = _code_map().reach(roots)
     found = reach.digest, sorted(reach.packages)
-    if workspace.exists():
-        with suppress(OSError):
-            write_atomically(memo, json.dumps(found), durable=False)
+    with suppress(OSError):
+        write_atomically(memo, json.dumps(found), durable=False)
     return found

@@ -38,6 +38,13 @@ def training_of(context: Context[Any]) -> Training:
     return Training(device, executor if device == "cpu" else None)
 
 
+def local_card(device: str, executor: Executor | None) -> str | None:
+    """The GPU that a device names, as ``cuda:N``, unless the work goes to a CPU or another node."""
+    if is_remote(executor) or (device := local_device(device)) == "cpu":
+        return None
+    return f"cuda:{device.partition(':')[2] or 0}"
+
+
 def _device_of_worker(name: str) -> str:
     try:
         return local_device(name)

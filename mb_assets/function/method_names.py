@@ -12,3 +12,10 @@ METHOD_KIND = pl.when(method="scifi").then(pl.lit("SCiFI")).otherwise(pl.lit("ot
 
 # Another map on SCiFI's own groups says nothing of whether they were worth finding.
 IS_RIVAL = pl.col("method").is_in([r.key for r in RIVALS if not r.key.startswith("scifi")])
+
+MAPS = {
+    "line": "a straight line",
+    "ratio": "the logarithm of the ratio of the two groups",
+    "curve": "a smooth curve for each input, added together",
+    "network": "a network with one hidden layer",
+}

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from mb_assets.biome.sources.study_index import IndexSource
 from mb_assets.engine.dask import connection
-from mb_assets.engine.dask.executor import open_cluster
+from mb_assets.engine.dask.executor import DaskExecutor
 from mb_assets.errors import InputError
 from mb_assets.workers import spread
 from mb_assets.workspace import Workspace, digest_file
@@ -30,12 +30,12 @@ def address(tmp_path_factory):
 
 @pytest.fixture
 def executor(address):
-    with open_cluster(address, print) as opened:
+    with DaskExecutor(address, print) as opened:
         yield opened
 
 
 def test_two_runs_with_the_same_jobs_get_their_own_outcomes_in_order(address, executor):
-    with open_cluster(address, print) as other:
+    with DaskExecutor(address, print) as other:
         doubled = spread(partial(operator.mul, 2), range(12), executor)
         tripled = spread(partial(operator.mul, 3), range(12), other)
         assert list(zip(doubled, tripled, strict=True)) == [(2 * n, 3 * n) for n in range(12)]
@@ -112,7 +112,7 @@ def test_a_worker_must_see_the_files_that_the_run_sees(executor, tmp_path, monke
 
 def test_a_bare_worker_a_deadly_job_and_a_lost_scheduler_are_each_named(scheduler):
     scheduler.add_worker("--preload", "import sys\nsys.modules['mb_assets'] = None")
-    with open_cluster(scheduler.address, print) as executor:
+    with DaskExecutor(scheduler.address, print) as executor:
         with pytest.raises(InputError, match=r"worker tcp://.* cannot import mb-assets"):
             list(spread(abs, [1], executor))
 
@@ -136,7 +136,7 @@ def test_an_address_where_nothing_listens(monkeypatch):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with (
-            open_cluster(f"127.0.0.1:{reserved.getsockname()[1]}", print) as executor,
+            DaskExecutor(f"127.0.0.1:{reserved.getsockname()[1]}", print) as executor,
             pytest.raises(InputError, match=r"No Dask scheduler answers at 127\.0\.0\.1"),
         ):
             spread(abs, [1], executor)

@@ -19,7 +19,7 @@ from mb_assets.workers import spread
 
 @dg.asset(required_resource_keys={"cluster"})
 def naps(context):
-    for _ in spread(time.sleep, [0, 600, 600], context.resources.cluster):
+    for _ in spread(time.sleep, [0, 600, 600], context.resources.cluster.executor):
         print("working", flush=True)
 
 config = {

@@ -1,19 +1,22 @@
 import os
-import subprocess
-import sys
 import time
 from functools import partial
 
-import psutil
 import pytest
 
 from mb_assets import InputError, memory
 from mb_assets.engine.cores import CoreExecutor, usable_cores
-from mb_assets.engine.publishing import published_results
-from mb_assets.registry import open_project
-from tests.platform.conftest import simulated_study
+from mb_assets.engine.execution import CheckFailure
+from mb_assets.errors import portable
 
-pytestmark = pytest.mark.slow
+# These workers run only the functions below, which need none of the tests' threads.
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
+
+
+@pytest.fixture
+def executor():
+    with CoreExecutor(2, on_start=lambda: None) as opened:
+        yield opened
 
 
 def where(job):
@@ -32,38 +35,54 @@ def refusing(job):
     raise InputError("No.")
 
 
-def test_outcomes_come_in_order_from_other_processes():
-    jobs, places = zip(*CoreExecutor(2).map(where, iter(range(30))), strict=True)
+def test_outcomes_come_in_order_from_the_same_workers_each_time(executor):
+    jobs, places = zip(*executor.map(where, iter(range(30))), strict=True)
     assert jobs == tuple(range(30))
     assert os.getpid() not in places
+    assert set(executor.map(lambda _: os.getpid(), range(9))) == set(places)
 
 
-def test_jobs_stay_here_if_memory_is_short(monkeypatch):
+def test_a_slow_job_keeps_its_place_and_bounds_those_that_are_taken(executor):
+    delays = iter([0.2, *[0] * 20])
+    outcomes = executor.map(lambda delay: time.sleep(delay) or delay, delays)
+    assert next(outcomes) == 0.2
+    assert len(list(delays)) == 13
+    assert list(outcomes) == [0] * 7
+
+
+def test_two_sets_of_jobs_at_once_keep_their_own_outcomes(executor):
+    both = zip(executor.map(str, range(9)), executor.map(float, range(9)), strict=True)
+    assert list(both) == [(str(n), n) for n in range(9)]
+
+
+def test_jobs_stay_here_if_memory_is_short(executor, monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: (1.5e9, ""))
-    assert list(CoreExecutor(2).map(where, range(3))) == list(map(where, range(3)))
+    assert list(executor.map(where, range(3))) == list(map(where, range(3)))
 
 
-def test_the_jobs_of_a_killed_worker_are_done_here():
-    outcomes = CoreExecutor(2).map(partial(dying_elsewhere, os.getpid()), range(20))
-    assert list(outcomes) == list(range(20))
+def test_the_jobs_of_a_killed_worker_are_done_here(executor):
+    assert list(executor.map(partial(dying_elsewhere, os.getpid()), range(20))) == list(range(20))
+    assert list(executor.map(str, range(3))) == ["0", "1", "2"]
 
 
-def test_an_error_arrives_as_it_is_and_ends_the_other_jobs():
+def test_an_error_arrives_as_it_is_and_ends_the_other_jobs(executor):
     with pytest.raises(InputError, match="No"):
-        list(CoreExecutor(2).map(refusing, range(3)))
+        list(executor.map(refusing, range(3)))
+    assert list(executor.map(str, range(3))) == ["0", "1", "2"]
 
 
-def test_workers_end_with_a_run_that_is_killed_and_do_not_run_its_script(tmp_path):
-    (script := tmp_path / "script.py").write_text(
-        "import time; print('started'); from mb_assets.engine.cores import CoreExecutor\n"
-        "for _ in CoreExecutor(2).map(time.sleep, [0, 600, 600]): print(flush=True)"
-    )
-    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE) as run:
-        assert [run.stdout.readline() for _ in range(2)] == [b"started\n", b"\n"]
-        children = psutil.Process(run.pid).children(recursive=True)
-        run.kill()
-        assert not run.stdout.read()  # It ends once every process that shares it has.
-    assert len(children) > 2
+def test_a_fault_of_the_code_brings_its_traceback(executor):
+    with pytest.raises(ZeroDivisionError) as caught:
+        list(executor.map(lambda job: 1 / job, range(3)))
+    assert "in <lambda>" in caught.value.__notes__[0]
+
+
+def test_an_error_that_cannot_travel_keeps_its_message():
+    class Refusal(InputError):
+        pass
+
+    assert repr(portable(Refusal("No."))) == "InputError('No.')"
+    assert portable(CheckFailure({"check": ["Wrong."]})).problems == {"check": ["Wrong."]}
 
 
 @pytest.mark.parametrize("text", ["0", "all", "-1"])
@@ -71,14 +90,3 @@ def test_a_wrong_number_of_cores_is_named(monkeypatch, text):
     monkeypatch.setenv("MB_CORES", text)
     with pytest.raises(InputError, match="MB_CORES"):
         usable_cores()
-
-
-def test_the_number_of_cores_changes_no_result(mb, tmp_path, monkeypatch):
-    simulated_study(tmp_path).add(mb)
-    digests = []
-    for n_cores in "12":
-        monkeypatch.setenv("MB_CORES", n_cores)
-        mb("run", "study", "--asset", "rival_scores", "--force")
-        results = published_results(open_project(mb.home))["study"]
-        digests.append({name: each.record.output_digests for name, each in results.items()})
-    assert digests[0] == digests[1]

@@ -22,7 +22,7 @@ _FORKS.set_forkserver_preload(
         "pytest",
         "matplotlib.backends.backend_pdf",
         "matplotlib.backends.backend_svg",
-        "mb_assets.cli.run",
+        "mb_assets.cli.updating",
         "mb_assets.cli.progress",
         "mb_assets.defs.assets",
         *(step.compute.split(":")[0] for step in FUNCTION.steps),
@@ -77,6 +77,9 @@ class Process:
         with suppress(psutil.NoSuchProcess):
             self._cpu_seconds = sum(psutil.Process(self._process.pid).cpu_times()[:2])
         return self._cpu_seconds
+
+    def family(self):
+        return psutil.Process(self._process.pid).children(recursive=True)
 
     def send(self, number):
         os.kill(self._process.pid, number)

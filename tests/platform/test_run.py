@@ -236,7 +236,9 @@ def test_a_killed_run_does_not_hold_a_place_in_the_queue(mb):
     ("module", "unwanted"),
     [
         ("defs.definitions", "torch sklearn"),
-        ("cli.run", "dagster torch sklearn"),
+        ("cli.run", "polars pydantic numpy"),
+        ("cli.updating", "dagster torch sklearn"),
+        ("function.groups.prediction_figures", "sklearn"),
         ("function.predict", "dagster torch sklearn pandas scipy.special"),
         ("function.groups.ensemble", "torch"),
         ("cli.sql", "dagster polars pydantic numpy"),

@@ -14,9 +14,7 @@ import tomlkit
 from filelock import FileLock
 from starlette.responses import Response
 
-from mb_assets.defs import dataset_run
 from mb_assets.defs.definitions import defs
-from mb_assets.defs.gpu_pool import pool_of
 from mb_assets.defs.instance import open_instance
 from mb_assets.defs.liveness import alive
 from mb_assets.defs.partitions import register_datasets
@@ -24,6 +22,8 @@ from mb_assets.defs.progress import logged_progress
 from mb_assets.defs.resources import Platform
 from mb_assets.defs.runs import Runs
 from mb_assets.defs.workspace_sensor import workspace_sensor
+from mb_assets.engine import execution
+from mb_assets.engine.training import local_card
 from mb_assets.registry import KINDS, open_project
 from mb_assets.web.guard import guarded
 from tests.conftest import Command
@@ -221,7 +221,7 @@ def test_the_home_page_learns_the_cause_of_a_failure_outside_any_step(mb, instan
 
 
 def test_a_run_waits_for_the_gpu_until_its_holder_dies(mb, instance, launch, monkeypatch):
-    monkeypatch.setattr(dataset_run, "pool_of", lambda *_: "gpu0")
+    monkeypatch.setattr(execution, "local_card", lambda *_: "cuda:0")
     pools = instance.event_log_storage
     pools.set_concurrency_slots("gpu0", 1)
     with ThreadPoolExecutor() as threads:
@@ -241,8 +241,8 @@ def test_only_work_on_a_gpu_joins_a_pool(monkeypatch):
     devices = ["cpu", "auto", "cuda", "cuda:0", "cuda:1"]
     with pretend_gpu(), monkeypatch.context() as patch:
         patch.setattr("torch.cuda.device_count", lambda: 2)
-        assert [pool_of(device, None) for device in devices] == [None, *["gpu0"] * 3, "gpu1"]
-    assert pool_of("auto", None) is None
+        assert [local_card(each, None) for each in devices] == [None, *["cuda:0"] * 3, "cuda:1"]
+    assert local_card("auto", None) is None
 
 
 def test_a_download_is_a_partition_only_once_it_is_named(mb, monkeypatch):

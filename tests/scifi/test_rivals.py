@@ -60,12 +60,12 @@ def linear():
 
 
 def test_every_rival_in_the_list_is_scored(linear):
-    assert list(linear) == [rival.key for rival in RIVALS]
+    assert set(linear) == {rival.key for rival in RIVALS}
 
 
 def test_without_features_only_the_given_sums_are_scored():
     rivals = rivals_of(samples_of(np.zeros_like(X), Y), np.full(10, -1))
-    assert list(rivals) == ["scifi_linear", "total_abundance", "phylum_sums"]
+    assert set(rivals) == {"scifi_linear", "total_abundance", "phylum_sums"}
 
 
 def test_the_names_of_the_rivals_load_without_torch_and_scikit_learn():

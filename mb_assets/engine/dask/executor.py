@@ -1,14 +1,13 @@
-"""The choice of a cluster. Dask is imported, and the cluster reached, only for the first job."""
+"""A cluster as an executor. Dask is imported, and the cluster reached, only for the first job."""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from mb_assets.engine.cores import CoreExecutor, usable_cores
 from mb_assets.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,15 +20,6 @@ _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:]+\]):(?P<port>\d{1,
 def default_cluster() -> str:
     """The choice of a run that makes none, such as one that a sensor launches."""
     return os.environ.get("MB_DASK", "")
-
-
-def open_cluster(
-    choice: str, notify: Callable[[str], None]
-) -> AbstractContextManager[Executor | None]:
-    """The executor for ``local``, ``local:N`` or a scheduler's address; or else for our cores."""
-    if choice.strip():
-        return DaskExecutor(choice.strip(), notify)
-    return CoreExecutor(n_cores) if (n_cores := usable_cores()) > 1 else nullcontext()
 
 
 def is_remote(executor: Executor | None) -> bool:

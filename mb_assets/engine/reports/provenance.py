@@ -10,6 +10,7 @@ import polars as pl
 
 from mb_assets import __version__
 from mb_assets.charts.page import PageTable, Report, Section, charts_in, write_report
+from mb_assets.engine.cores import CoreExecutor
 from mb_assets.engine.reports.key_figures import declared_charts
 from mb_assets.engine.reports.references import REFERENCES
 from mb_assets.engine.reports.results import Results
@@ -29,7 +30,9 @@ def with_declared_figures(
 
 
 def written(context: Context[Any], report: Report) -> Output:
-    write_report(report, context.folder, context.progress)
+    # Starting or reaching a cluster would take longer than the figures.
+    executor = context.executor if isinstance(context.executor, CoreExecutor) else None
+    write_report(report, context.folder, context.progress, executor)
     return Output(
         summary={
             "finding": report.headline,

@@ -49,6 +49,7 @@ def compute(context: Context[FunctionDataset]) -> Output:
     ):
         rivals[key] = rival
         context.progress(len(rivals), len(RIVALS))
+    rivals = {each.key: rivals[each.key] for each in RIVALS if each.key in rivals}
 
     scores = fold_score_rows([(key, 0, rival.held_out) for key, rival in rivals.items()])
     n_groups = np.concatenate([rival.n_groups for rival in rivals.values()])

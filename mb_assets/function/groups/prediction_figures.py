@@ -14,7 +14,7 @@ from mb_assets.charts.scales import PANEL, Axis
 from mb_assets.errors import counted
 from mb_assets.function.groups import tables
 from mb_assets.function.groups.steps import SCIFI_ENSEMBLE
-from mb_assets.function.report.methods import MAPS
+from mb_assets.function.method_names import MAPS
 from mb_assets.function.results import GROUP_NAME, FunctionResults
 
 _HELD_OUT = "Each sample was predicted by a model that was trained without it and its unit."

@@ -16,6 +16,7 @@ from mb_assets.function.inputs.steps import FEATURE_TABLE, RAW_TABLES
 from mb_assets.function.many_targets import report as many_targets
 from mb_assets.function.mechanism.steps import mechanism_of
 from mb_assets.function.mechanism.tables import CRM_FITS
+from mb_assets.function.method_names import MAPS
 from mb_assets.function.report.data_methods import data_sentences, stated
 from mb_assets.function.results import FunctionResults
 from mb_assets.function.validation import methods as validation
@@ -31,12 +32,6 @@ _SEARCHES = {
     "stepwise": "were chosen by stepwise least squares",
     "gumbel": "were chosen by the vote of an ensemble of gated Gumbel-softmax models",
     "none": "were those of the pinned guilds",
-}
-MAPS = {
-    "line": "a straight line",
-    "ratio": "the logarithm of the ratio of the two groups",
-    "curve": "a smooth curve for each input, added together",
-    "network": "a network with one hidden layer",
 }
 
 

@@ -53,7 +53,8 @@ def compare(
     """
     sides = _sides(estimator, samples, folds, scifi_labels)
     contest = Contest(estimator, samples, folds, sides, scifi_labels, scifi_scales, totals, phyla)
-    entered = {rival.key: rival.function for rival in RIVALS if rival.applies(contest)}
+    # The slowest are listed last, and a worker that ended with those would keep the others waiting.
+    entered = {rival.key: rival.function for rival in RIVALS[::-1] if rival.applies(contest)}
     # Imported before any job starts, so that the limit on threads reaches their libraries.
     functions = [resolve_name(function) for function in entered.values()]
     return zip(entered, spread(partial(_enter, contest), functions, executor), strict=True)

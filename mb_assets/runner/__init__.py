@@ -1,0 +1,1 @@
+"""Where a run's steps are computed: in the run's own process, or in a second one."""
