@@ -1,32 +1,18 @@
 """Training a model of any architecture."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from mb_assets import memory
-from mb_assets.deeptoa.blend import sum_rows
-from mb_assets.deeptoa.calibration import Trial, calibrated, calibration_splits
+from mb_assets.deeptoa.calibration import calibrated, calibration_splits
 from mb_assets.deeptoa.descriptions import embed_descriptions
 from mb_assets.deeptoa.design import Design, usual_clusters
 from mb_assets.deeptoa.hierarchy import Hierarchy
-from mb_assets.deeptoa.inputs import (
-    MOST_NAMES,
-    commonest_names,
-    compact,
-    is_lineage,
-    rank_columns,
-    rank_roots,
-    streamed,
-    summed_names,
-)
+from mb_assets.deeptoa.inputs import is_lineage, rank_columns
+from mb_assets.deeptoa.learners import LEARNERS
 from mb_assets.deeptoa.model import UNKNOWN, Branch, Model
-from mb_assets.deeptoa.neighbours import Neighbours
-from mb_assets.deeptoa.network.fitting import NetworkData, fit_network
-from mb_assets.deeptoa.other_fitting import fit_blend, fit_paper_network
 from mb_assets.deeptoa.profiles import (
     Examples,
     Floats,
@@ -36,26 +22,14 @@ from mb_assets.deeptoa.profiles import (
     Profiles,
     positions,
 )
-from mb_assets.deeptoa.reading import Reading, Scorer
-from mb_assets.deeptoa.rows import SparseTable
 from mb_assets.deeptoa.shares.fitting import fit_sources
-from mb_assets.deeptoa.studies import (
-    SAMPLES_FOR_STUDY_MEAN,
-    balanced_weights,
-    codes,
-    cohorts,
-    representative_order,
-)
+from mb_assets.deeptoa.studies import SAMPLES_FOR_STUDY_MEAN, balanced_weights
 from mb_assets.devices import resolve_device, running_on
 from mb_assets.errors import InputError, listing
-from mb_assets.sample_totals import DepthLimits
 from mb_assets.taxonomy.clusters import TaxonomyClusters
 
-_BACKGROUND_SAMPLES = 128
 # Of the counts in memory at once: themselves, their sums and the roots of those.
 _LEAST_COPIES = 3
-# More samples add little to the calibration.
-_MOST_REHEARSED_IN_A_STUDY, _MOST_REHEARSED_IN_A_FOLD = 40, 4000
 
 
 def fit_model(examples: Examples, design: Design) -> Model:
@@ -160,99 +134,15 @@ def _fit_calibrated(
     # InterPro entries have no relatives, and each sample has thousands of them.
     if design.architecture == "network" and kind == "interpro":
         design = replace(design, architecture="blend", start=None)
-    is_network = design.architecture == "network"
     rng = np.random.default_rng(design.seed)
-    hold = partial(SparseTable, device=resolve_device(design.device))
-    # A sample's input depends on no other sample, so the rehearsals share these. A column that
-    # only held-out samples have is all zero in training: it gets no weight and a ceiling of zero,
-    # and so counts as an unknown name would.
-    vocabulary = _vocabulary(profile, cohorts(labels, studies), design)
-    data = means = None
-    if is_network:
-        means = _class_means(profile.observed(), labels, studies, vocabulary)
-        data = NetworkData.of(profile, vocabulary, design)
-        vectors = data.vectors
-    else:
-        (vectors,) = streamed(profile, lambda block: [rank_roots(block, vocabulary).values])
-        observed = profile.observed()
-
-    def fit_on(rows: Indices) -> Branch:
-        classes, own_studies = codes(labels[rows]), studies[rows]
-        known, own_vectors = tuple(np.unique(labels[rows]).tolist()), _rows_of(vectors, rows)
-        if data and means:
-            own = replace(data, vectors=own_vectors, roots=_rows_of(data.roots, rows))
-            parts = fit_network(own, classes, own_studies, design, rng)
-            return Branch(known, vocabulary, means, *parts)
-        order = representative_order(labels[rows], own_studies, rng)
-        neighbours = Neighbours.fit(own_vectors, classes, order)
-        scorer: Scorer
-        if design.architecture == "blend":
-            radius = neighbours.radius(hold)
-            scorer = fit_blend(own_vectors, classes, own_studies, radius, design, rng)
-        else:
-            raw = observed.take(rows).observed()
-            scorer = fit_paper_network(kind, raw, classes, own_studies, design, rng)
-        background = observed.take(rows[order[:_BACKGROUND_SAMPLES]])
-        return Branch(known, vocabulary, background, neighbours, scorer)
-
-    branch = fit_on(np.arange(len(labels)))
-    if is_network:
-        branch = replace(branch, depth_limits=DepthLimits.of(profile.counts))
-    calibration, inner = (
+    learner = LEARNERS[design.architecture](kind, profile, labels, studies, design, rng)
+    branch = learner.fit_on_all()
+    calibration, splits = (
         calibration_splits(labels, studies, rng) if design.calibrate else ("nothing", [])
     )
-    if design.architecture not in ("network", "blend"):
-        inner = inner[:1]  # The paper's networks cost a hundred times as much to train.
-    if is_network:
-        inner = [(rows, _thinned(held_out, labels, studies, rng)) for rows, held_out in inner]
-    trials = []
-    for rows, held_out in inner:
-        rehearsal, unseen = fit_on(rows), profile.take(held_out)
-        roots = rank_roots(unseen, vocabulary)
-        roots = replace(roots, sums=compact(roots.sums), values=compact(roots.values))
-        reading = Reading(unseen, roots, rehearsal.neighbours.distances(roots.values, hold))
-        trials.append(Trial(rehearsal, reading, labels[held_out], studies[held_out]))
+    splits = learner.worth_rehearsing(splits)
+    trials = [learner.rehearse(rows, held_out) for rows, held_out in splits]
     branch, probabilities = calibrated(
         replace(branch, calibration=calibration), trials, design.device
     )
-    return branch, np.concatenate([np.empty(0, int), *(rows for _, rows in inner)]), probabilities
-
-
-def _rows_of(matrix: sparse.csr_array, rows: Indices) -> sparse.csr_array:
-    """`rows` rise, so all of them need no copy."""
-    return matrix if len(rows) == matrix.shape[0] else matrix[rows]
-
-
-def _vocabulary(profile: Profile, cohort: Indices, design: Design) -> tuple[str, ...]:
-    """The names of the sums that training has, after those of the design's `start`."""
-    own = commonest_names(profile, cohort, MOST_NAMES if design.architecture == "network" else None)
-    return tuple(dict.fromkeys([*(design.start.vocabulary if design.start else ()), *own]))
-
-
-def _class_means(
-    profile: Profile, labels: NDArray, studies: NDArray, vocabulary: tuple[str, ...]
-) -> Profile:
-    """Each class's mean shares, over one lineage for each name of the vocabulary.
-
-    A lineage counts under its deepest name that the vocabulary has, and that name takes the
-    spelling of its most abundant lineage.
-    """
-    weights = balanced_weights(labels, studies, most=SAMPLES_FOR_STUDY_MEAN)
-    means, known = sum_rows(profile.shares(), codes(labels), weights), set(vocabulary)
-    spelling: dict[str, str] = {}
-    names: list[str | None] = [None] * len(profile.features)
-    for column in np.argsort(-means.sum(axis=0), kind="stable").tolist():
-        feature = profile.features[column]
-        if name := next(filter(known.__contains__, reversed(summed_names(feature))), None):
-            names[column] = spelling.setdefault(name, feature[: feature.index(name) + len(name)])
-    merged = Profile.merged(names, profile.descriptions, means)
-    return replace(merged, counts=compact(merged.counts))
-
-
-def _thinned(rows: Indices, labels: NDArray, studies: NDArray, rng: np.random.Generator) -> Indices:
-    cohort = cohorts(labels[rows], studies[rows])
-    order = np.lexsort((rng.random(len(rows)), cohort))
-    turn = np.arange(len(rows)) - np.searchsorted(cohort[order], cohort[order])
-    kept = np.flatnonzero(turn < _MOST_REHEARSED_IN_A_STUDY)
-    kept = kept[np.argsort(turn[kept], kind="stable")[:_MOST_REHEARSED_IN_A_FOLD]]
-    return np.sort(rows[order[kept]])
+    return branch, np.concatenate([np.empty(0, int), *(rows for _, rows in splits)]), probabilities
