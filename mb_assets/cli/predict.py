@@ -9,7 +9,7 @@ from mb_assets.engine.dataset_files import load_dataset
 from mb_assets.engine.export import exported_model
 from mb_assets.engine.freshness import stale_reasons
 from mb_assets.engine.kind import DatasetKind
-from mb_assets.engine.publishing import published_results
+from mb_assets.engine.publishing import published_for
 from mb_assets.errors import InputError
 from mb_assets.registry import KINDS, open_project
 from mb_assets.terminal import warn
@@ -29,7 +29,7 @@ def predict(options: Namespace) -> None:
 def _model(name: str) -> tuple[DatasetKind, dict[str, Result]]:
     project = open_project()
     kind = project.kind_of(load_dataset(project, name))
-    results = published_results(project).get(name, {})
+    results = published_for(project, name)
     reasons = stale_reasons(project, name, results)
     if any(reasons.get(step.name, DAMAGED) == DAMAGED for step in kind.model.with_ancestors()):
         raise InputError(f"{name} has no whole model yet. Use `mb run {name}`.")

@@ -17,7 +17,7 @@ from mb_assets.engine.kind import DatasetKind
 from mb_assets.engine.project import Project
 from mb_assets.engine.publishing import (
     first_cause,
-    published_results,
+    published_for,
     publishing_lock,
 )
 from mb_assets.engine.reports.files import FIGURES, PAGE, is_report, page
@@ -60,7 +60,7 @@ def export(project: Project, name: str, target: Path) -> str | None:
     """Write the folder, whole or not at all. Return why the results are stale, if they are."""
     project.require()
     with publishing_lock(project) if project.is_writable() else nullcontext():
-        results = published_results(project).get(name, {})
+        results = published_for(project, name)
         reasons = stale_reasons(project, name, results)
         report = next(filter(is_report, results.values()), None)
         if (

@@ -61,6 +61,11 @@ def published_results(project: Project) -> dict[str, dict[str, Result]]:
     return {name: Store(project).load_all(name, assets) for name, assets in folders.items()}
 
 
+def published_for(project: Project, name: str) -> dict[str, Result]:
+    """The same for one dataset, without reading the records of the others."""
+    return Store(project).load_all(name, _published_folders(project).get(name, {}))
+
+
 def publish(project: Project, dataset: Dataset) -> None:
     """Show readers the dataset's newest results, if they are whole."""
     with _changing(project) as folders:

@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute, Route
 from mb_assets.defs.figure_files import figure_file
 from mb_assets.defs.metadata import REPORTS_ROUTE
 from mb_assets.engine.dataset_files import dataset_file, declare, declared_names
-from mb_assets.engine.publishing import published_results
+from mb_assets.engine.publishing import published_for, published_results
 from mb_assets.engine.reports.files import is_report
 from mb_assets.errors import InputError
 from mb_assets.web.adding import form_behind
@@ -55,7 +55,7 @@ class DatasetPages:
         project, name = self._project, request.path_params["name"]
         if name not in (*declared_names(project), *project.built_in):
             raise HTTPException(404, f"There is no dataset {name!r}.")
-        return card_of(project, self._site.runs, name, published_results(project).get(name, {}))
+        return card_of(project, self._site.runs, name, published_for(project, name))
 
     def _dataset(self, request: Request) -> Response:
         return self._page(self._card(request))
@@ -82,7 +82,7 @@ class DatasetPages:
 
     async def _figure(self, request: Request) -> Response:
         name = request.path_params["name"]
-        results = (await to_thread.run_sync(published_results, self._project)).get(name, {})
+        results = await to_thread.run_sync(published_for, self._project, name)
         report = next(filter(is_report, results.values()), None)
         file = report and figure_file(self._project, report)
         if file and not file.is_file():

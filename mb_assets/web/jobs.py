@@ -9,7 +9,7 @@ from mb_assets.defs.figure_files import drawn_figure
 from mb_assets.disk import fullness_explained
 from mb_assets.engine.dataset_files import load_dataset
 from mb_assets.engine.project import Project
-from mb_assets.engine.publishing import published_results
+from mb_assets.engine.publishing import published_for
 from mb_assets.errors import InputError
 from mb_assets.memory import exhaustion_explained
 from mb_assets.registry import open_project
@@ -33,4 +33,4 @@ def explained(job: Callable[..., T], root: Path, *arguments: Any) -> T:
 def draw_key_figure(project: Project, name: str) -> Path | None:
     dataset = load_dataset(project, name)
     report = project.kind_of(dataset).steps[-1]
-    return drawn_figure(project, dataset, report, published_results(project)[name])
+    return drawn_figure(project, dataset, report, published_for(project, name))

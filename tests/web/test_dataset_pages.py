@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from mb_assets.warehouse.store import Store
+from mb_assets.workspace import write_atomically
 
 
 def test_an_example_is_launched_once_followed_and_stopped(browser):
@@ -25,6 +28,16 @@ def test_each_dataset_shows_why_it_has_no_report(browser, study, mb):
     browser.runs.runs.clear()
     mb.configure("study", "scifi", n_groups=99)
     assert "Faulty settings" in browser.get("/").text
+
+
+@pytest.mark.parametrize("path", ["/datasets/simulated-linear", "/datasets/soil/figure.png"])
+def test_a_datasets_page_and_figure_read_no_other_datasets_records(browser, monkeypatch, path):
+    published = {name: {"raw_tables": "a-folder"} for name in ("simulated-linear", "soil", "sea")}
+    write_atomically(browser.project.store / "published.json", json.dumps(published))
+    read = []
+    monkeypatch.setattr(Store, "load", lambda _, asset, partition, name: read.append(partition))
+    browser.get(path)
+    assert set(read) == {path.split("/")[2]}
 
 
 @pytest.mark.parametrize("path", ["/reports", "/reports/"])
