@@ -81,6 +81,7 @@ figures: install
 	MB_HOME="$$kept/corpus" $(BENCHMARK)/deeptoa.py scores novelty bilstm
 	$(BENCHMARK)/flags.py other
 	$(BENCHMARK)/overhead.py
+	$(BENCHMARK)/pages.py datasets tables
 	$(BENCHMARK)/functions.py
 	$(BENCHMARK)/scifi_suite.py scores
 	$(BENCHMARK)/scifi_speed.py
