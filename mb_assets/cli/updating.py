@@ -12,7 +12,7 @@ from mb_assets.engine.dataset_files import datasets_at_hand, declare, declared_n
 from mb_assets.engine.freshness import assess, latest_results
 from mb_assets.engine.plan import Plan, Selection
 from mb_assets.engine.project import Project
-from mb_assets.engine.publishing import published_results
+from mb_assets.engine.publishing import published_for
 from mb_assets.engine.run import conclude, plan_run
 from mb_assets.engine.step import Dataset
 from mb_assets.errors import InputError, listing, suggestion
@@ -102,7 +102,7 @@ def _update(project: Project, dataset: Dataset, request: _Request) -> Mapping[st
         asked = "".join(f": {asset}" for asset in request.assets[:1])
         warn(f"{dataset.name}{asked} is up to date.")
     latest = latest_results(project, dataset)
-    published = published_results(project).get(dataset.name, {})
+    published = published_for(project, dataset.name)
     if any(latest.get(task.step.name) != published.get(task.step.name) for task in plan.tasks):
         warn(
             f"`mb sql` and `mb predict` keep the earlier results of {dataset.name} until "
