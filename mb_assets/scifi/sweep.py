@@ -5,6 +5,8 @@ The Gumbel-softmax search takes all training sets together, so that a GPU trains
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from mb_assets.scifi.candidate import Candidate, Solution, without_groups
 from mb_assets.scifi.choice import abundances_contend, choose
@@ -13,6 +15,9 @@ from mb_assets.scifi.maps import covariates_alone
 from mb_assets.scifi.problem import Problem
 from mb_assets.scifi.proposals import AUTO, Ground, distilled_proposals, stepwise_proposals
 from mb_assets.scifi.settings import FitSettings
+
+if TYPE_CHECKING:
+    from mb_assets.scifi.gumbel.search import Search
 
 _QUICK_SEARCHES = {"stepwise": stepwise_proposals, "distillation": distilled_proposals}
 # The scales that each search tries when the scale is left open.
@@ -45,13 +50,10 @@ def sweep(
     """Solve each problem as the settings say, and also at each of these numbers of groups."""
     own = AUTO if settings.n_groups == "auto" else int(settings.n_groups)
     contests = [_Contest(problem, settings, sorted({own, *numbers})) for problem in problems]
-    due = [(contest, requests) for contest in contests if (requests := contest.for_gumbel())]
-    if due:
-        from mb_assets.scifi.gumbel.ensembles import gumbel_proposals  # Nothing else needs torch.
-
-        orders = [(contest.ground(contest.scales["gumbel"][0]), asked) for contest, asked in due]
-        for at, proposal in gumbel_proposals(orders):
-            due[at][0].candidates.append(Candidate(orders[at][0], proposal))
+    _enter_gumbel([each for each in contests if each.gumbel_stands_a_chance(own)], [own])
+    # Each further number costs it as much again, and seldom gains where its first answer lost.
+    others = sorted({*numbers} - {own})
+    _enter_gumbel([each for each in contests if others and each.relies_on_gumbel(own)], others)
     return [
         Solutions(
             contest.solution(own),
@@ -61,6 +63,16 @@ def sweep(
         )
         for contest in contests
     ]
+
+
+def _enter_gumbel(contests: Sequence["_Contest"], requests: Sequence[int]) -> None:
+    if not contests:
+        return
+    from mb_assets.scifi.gumbel.ensembles import gumbel_proposals  # Nothing else needs torch.
+
+    by_search = {contest.gumbel_search: contest for contest in contests}
+    for search, proposal in gumbel_proposals(dict.fromkeys(by_search, requests)):
+        by_search[search].candidates.append(Candidate(search.ground, proposal))
 
 
 def scales_by_search(settings: FitSettings, *, categorical: bool) -> dict[str, list[str]]:
@@ -88,7 +100,7 @@ class _Contest:
     """The candidates on one training set. The quick searches enter theirs at once."""
 
     def __init__(self, problem: Problem, settings: FitSettings, requests: Sequence[int]) -> None:
-        self._problem, self._settings, self._requests = problem, settings, requests
+        self._problem, self._settings = problem, settings
         self._alone = covariates_alone(problem)
         self.pinning = Pinning(self._alone, settings) if problem.pinned else None
         self._grounds: dict[str, Ground] = {}
@@ -114,17 +126,29 @@ class _Contest:
                 self._grounds[scale] = self.pinning.beneath(self._grounds[scale])
         return self._grounds[scale]
 
-    def for_gumbel(self) -> list[int]:
-        """The requests for which the slow search is asked for, or stands a chance."""
+    @cached_property
+    def gumbel_search(self) -> "Search":
+        from mb_assets.scifi.gumbel.search import Search
+
+        return Search(self.ground(self.scales["gumbel"][0]))
+
+    def gumbel_stands_a_chance(self, request: int) -> bool:
+        """Whether the slow search is asked for, or might win."""
         if "gumbel" not in self.scales:
-            return []
+            return False
         n_samples, n_columns = self._problem.abundances.shape
         is_narrow = n_samples >= max(_SAMPLES_PER_FEATURE * n_columns, _FEWEST_SAMPLES)
         if is_narrow or "distillation" not in self.scales:
-            return list(self._requests)
-        if self._problem.units.max() + 1 < _FEWEST_UNITS:
-            return []
-        return [n for n in self._requests if abundances_contend(self._answering(n), self._alone)]
+            return True
+        has_units = self._problem.units.max() + 1 >= _FEWEST_UNITS
+        return bool(has_units) and abundances_contend(self._answering(request), self._alone)
+
+    def relies_on_gumbel(self, request: int) -> bool:
+        """Whether it is the only search, or has won."""
+        if list(self.scales) == ["gumbel"]:
+            return True
+        best = choose(self._answering(request))
+        return best is not None and best.proposal.search == "gumbel"
 
     def solution(self, request: int) -> Solution:
         best = choose(self._answering(request))

@@ -1,6 +1,6 @@
 """Training the ensembles of several searches. Each stage hands all its tasks over as one batch."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -10,20 +10,16 @@ from mb_assets.scifi.gumbel.batching import in_batches
 from mb_assets.scifi.gumbel.search import Ensemble, Search, best_of, second_vote
 from mb_assets.scifi.gumbel.task import Task
 from mb_assets.scifi.gumbel.training import Trainer
-from mb_assets.scifi.proposals import AUTO, Ground, Proposal
+from mb_assets.scifi.proposals import AUTO, Proposal
 from mb_assets.scifi.validation import Validation, sample_losses
 
 
 def gumbel_proposals(
-    orders: Sequence[tuple[Ground, Collection[int]]],
-) -> Iterator[tuple[int, Proposal]]:
-    """For each ground and its numbers of groups: train ensembles, vote, and refine the vote.
-
-    Each proposal comes with the position of its order.
-    """
-    settings = orders[0][0].settings
+    asked: Mapping[Search, Collection[int]],
+) -> Iterator[tuple[Search, Proposal]]:
+    """For each search and its numbers of groups: train ensembles, vote, and refine the vote."""
+    settings = next(iter(asked)).ground.settings
     device = resolve_device(settings.device)
-    asked = {Search(ground): numbers for ground, numbers in orders}
     # Choosing the number of groups may call for further ensembles, once it has seen the first.
     while due := [(search, n) for search in asked for n in search.untrained(asked[search])]:
         tasks = [search.members_task(n_groups) for search, n_groups in due]
@@ -44,7 +40,7 @@ def gumbel_proposals(
             votes[case] = second_vote(votes[case], task.columns, labels)
     for (search, n_groups), shares in votes.items():
         for number in answered[search, n_groups]:
-            yield list(asked).index(search), search.proposal(shares, number)
+            yield search, search.proposal(shares, number)
 
 
 def train_ensembles(tasks: Sequence[Task], device: torch.device) -> list[Ensemble]:
