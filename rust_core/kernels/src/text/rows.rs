@@ -51,25 +51,47 @@ pub fn read_rows<'a>(
     verbatim.sort_unstable();
     verbatim.dedup();
     let mut rows = SparseRows::default();
+    // Growing from nothing would copy a block's entries, and touch twice the memory.
+    let room = (text.len() / 2).min(1 << 18);
+    rows.columns.reserve(room);
+    rows.values.reserve(room);
+    rows.kinds.reserve(room);
+    let mut start = 0;
     for line in text.split_terminator('\n') {
         if line.contains(|c: char| !(c.is_whitespace() || c == '"' || c == char::from(delimiter))) {
-            rows.push_line(line, delimiter, &verbatim, missing);
+            rows.push_line(
+                line,
+                &text.as_bytes()[start..],
+                delimiter,
+                &verbatim,
+                missing,
+            );
         }
         rows.n_lines += 1;
+        start += line.len() + 1;
     }
     Ok(rows)
 }
 
 impl<'a> SparseRows<'a> {
-    fn push_line(&mut self, line: &'a str, delimiter: u8, verbatim: &[u32], missing: &[String]) {
+    /// `onward` is the text from the line's start, so that its last digits too are read as a word.
+    fn push_line(
+        &mut self,
+        line: &'a str,
+        onward: &[u8],
+        delimiter: u8,
+        verbatim: &[u32],
+        missing: &[String],
+    ) {
         let (row, first_entry) = (self.lines.len() as u32, self.columns.len());
         let mut verbatim = verbatim.iter().copied().peekable();
         let mut cells = Cells::new(line, delimiter);
         let mut column = 0;
         loop {
             let until = verbatim.peek().copied().unwrap_or(u32::MAX);
-            if let Some(rest) = &mut cells.rest {
-                column = self.push_plain(rest, delimiter, column..until);
+            if let Some(rest) = cells.rest {
+                let onward = &onward[line.len() - rest.len()..];
+                (column, cells.rest) = self.push_plain(rest, onward, delimiter, column..until);
             }
             let Some(cell) = cells.next() else { break };
             let (value, kind) = read_cell(cell, missing);
@@ -90,25 +112,34 @@ impl<'a> SparseRows<'a> {
     }
 
     /// Take the leading cells that are nothing but numbers in the commonest spellings, as far as
-    /// `columns` go, and return the next column.
-    fn push_plain(&mut self, line: &mut &str, delimiter: u8, columns: Range<u32>) -> u32 {
-        let (mut rest, mut column) = (line.as_bytes(), columns.start);
+    /// `columns` go, and return the next column and what is left of the line.
+    fn push_plain(
+        &mut self,
+        line: &'a str,
+        onward: &[u8],
+        delimiter: u8,
+        columns: Range<u32>,
+    ) -> (u32, Option<&'a str>) {
+        let (mut rest, mut column) = (onward, columns.start);
         while column < columns.end {
             let Some((value, kind, length)) = read_leading_number(rest) else {
                 break;
             };
-            if rest.get(length) != Some(&delimiter) {
-                break;
+            match &rest[length..] {
+                [next, after @ ..] if *next == delimiter => rest = after,
+                [] | [b'\n', ..] => {
+                    self.push_entry(column, value, kind);
+                    return (column + 1, None);
+                }
+                _ => break,
             }
             self.push_entry(column, value, kind);
-            rest = &rest[length + 1..];
             column += 1;
             if value == 0.0 {
                 column += skip_zeros(&mut rest, delimiter, columns.end - column);
             }
         }
-        *line = &line[line.len() - rest.len()..];
-        column
+        (column, Some(&line[onward.len() - rest.len()..]))
     }
 
     #[inline(always)]
@@ -216,6 +247,15 @@ mod tests {
         assert_eq!(rows.texts, ["001", "0", "0", "0"]);
         assert_eq!(rows.text_rows, [0, 0, 1, 1]);
         assert_eq!(rows.text_columns, [0, 2, 0, 2]);
+    }
+
+    #[test]
+    fn a_line_ends_its_last_number_and_its_zeros() {
+        let rows = read_rows("a,1,2\n3,0,0,\n0,0,0,0,4.5\n6", b',', &[], &[]).unwrap();
+        assert_eq!(rows.widths, [3, 4, 5, 1]);
+        assert_eq!(rows.columns, [1, 2, 0, 3, 4, 0]);
+        assert_eq!(rows.values[..3], [1.0, 2.0, 3.0]);
+        assert_eq!(rows.values[4..], [4.5, 6.0]);
     }
 
     #[test]
