@@ -26,6 +26,8 @@ from mb_assets.lineages.spelling import read_level, reconcile, split_levels
 
 _DECLARING = {*DEPTH_OF_WORD, *DIVISION}
 _USUAL_STARTS = ("d__", "k__", "sk__", "Root;k__")
+# Such as OTU12 or soil_3, which are most of the ids that are looked at.
+_NUMBERED_ID = re.compile(r"(?:[A-Za-z0-9]++[_-]?)++(?<=[0-9])")
 _PREFIXES = tuple(f"{rank[0]}__" for rank in RANKS)
 _BLANKS = ("",) * (len(RANKS) - PHYLUM)
 
@@ -87,6 +89,8 @@ def looks_like_lineage(text: str) -> bool:
     """Whether `text` starts with a rank prefix or a top taxon, or is a path of higher taxa."""
     if text.startswith((*_USUAL_STARTS, "Bacteria;")):
         return True
+    if _NUMBERED_ID.fullmatch(text):
+        return False
     first, *others = split_levels(text)
     prefix, name, _ = read_level(first)
     if prefix in DEPTH_OF_WORD or name.lower().removesuffix(":plas") in taxon_names.TOP_LEVELS:

@@ -27,7 +27,7 @@ _ARRAYS = {
 }
 # What an entry still takes on its way into a table, and how many pass between checks of the memory.
 _BYTES_PER_ENTRY = 20
-_ENTRIES_PER_CHECK = 500_000
+_ENTRIES_PER_CHECK = 2_000_000
 
 
 class Texts(NamedTuple):
@@ -67,10 +67,10 @@ class Cells:
     texts: dict[int, Texts]
 
     def spelling(self, column: int) -> list[str]:
-        """Per row, the text in a column, or "" where none was kept."""
+        """Per row, the text in a column, or "" where none was kept. It is not to be changed."""
         rows, spellings = self.texts.get(column, _NO_TEXTS)
         if len(rows) == len(self.lines):
-            return spellings.copy()
+            return spellings
         every = np.full(len(self.lines), "", dtype=object)
         every[rows] = spellings
         return list(every)
@@ -85,19 +85,19 @@ class Cells:
         """The row of each of these entries."""
         return np.searchsorted(self.lengths.cumsum(), entries, side="right")
 
-    def places_among(
-        self, rows: NDArray[np.bool_], columns: NDArray[np.bool_]
-    ) -> NDArray[np.int32]:
-        """Per entry, its place among the chosen columns, or -1 outside them or the chosen rows."""
-        places = np.where(columns, np.cumsum(columns, dtype=np.int32) - 1, -1)[self.columns]
+    def are_among(self, rows: NDArray[np.bool_], columns: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Per entry, whether it lies in the chosen rows and columns."""
+        span = columns[self.columns.min(initial=len(columns)) : self.columns.max(initial=0) + 1]
+        among = np.ones(len(self.columns), bool) if span.all() else columns[self.columns]
         if not rows.all():
-            places[np.repeat(~rows, self.lengths)] = -1
-        return places
+            among &= np.repeat(rows, self.lengths)
+        return among
 
     @cached_property
     def _not_numbers(self) -> dict[CellKind, tuple[NDArray[Any], NDArray[Any]]]:
         """The rows and columns of the cells that are missing, and of those that are text."""
-        gaps = np.flatnonzero(self.kinds == CellKind.MISSING.value)
+        has_gaps = self.kinds.max(initial=0) == CellKind.MISSING
+        gaps = np.flatnonzero(self.kinds == CellKind.MISSING.value if has_gaps else [])
         return {
             CellKind.MISSING: (self.rows_of(gaps), self.columns[gaps]),
             CellKind.TEXT: (self.word_rows, self.word_columns),
@@ -129,15 +129,15 @@ def read_body(grid: Grid, header: Row, verbatim: list[int]) -> Cells:
         read = _core.read_rows(block, ord(grid.delimiter), verbatim, MISSING_NUMBER)
         read["lines"] = read["lines"].astype(np.int64) + n_lines + 1
         read["text_rows"] += n_rows
+        n_rows += len(read["lines"])
+        limits.IDS.check(int(read["widths"].max(initial=0)), grid.name)
+        limits.ENTRIES.check(n_entries := n_entries + len(read["values"]), grid.name)
         for name, array in arrays.items():
-            array.extend(read[name])
+            array.extend(read.pop(name))
         if '"' in block:
             read["texts"] = [text.replace('""', '"') for text in read["texts"]]
         texts += header_names.cell_texts(read["texts"])
-        n_rows += len(read["lines"])
         limits.IDS.check(n_lines := n_lines + read["n_lines"], grid.name)
-        limits.IDS.check(int(read["widths"].max(initial=0)), grid.name)
-        limits.ENTRIES.check(n_entries := n_entries + len(read["values"]), grid.name)
         limits.TEXT_CELLS.check(len(texts), grid.name)
         if n_entries >= n_checked + _ENTRIES_PER_CHECK:
             n_checked, part = n_entries, f"{grid.name}, even as far as line {n_lines:,},"
@@ -161,6 +161,8 @@ def read_body(grid: Grid, header: Row, verbatim: list[int]) -> Cells:
 def _by_column(
     grid: Grid, texts: list[str], rows: NDArray[np.uint32], columns: NDArray[np.uint32]
 ) -> dict[int, Texts]:
+    if texts and not grid.types and columns.min() == columns.max():  # the ids, as in most tables
+        return {int(columns[0]): Texts(rows, texts)}
     order, spellings = columns.argsort(kind="stable"), np.array(texts, dtype=object)
     present, starts = np.unique(columns[order], return_index=True)
     by_column = {}

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from mb_assets.errors import InputError
 from mb_assets.tables import header_names
 from mb_assets.tables.cells import Cells, read_body
 from mb_assets.tables.grid import Grid, Row, is_comment
+from mb_assets.tables.ids import chosen
 from mb_assets.tables.numbers import NEAR_NUMBER, CellKind, count_numbers
 
 
@@ -50,7 +50,7 @@ class Columns:
 
     def spelling(self, column: int) -> list[str]:
         """The text of a column in the data rows."""
-        return list(compress(self.cells.spelling(column), self.data_rows.tolist()))
+        return chosen(self.cells.spelling(column), self.data_rows)
 
     def place(self, row: int, column: int | None = None) -> str:
         """Where a cell is, for the start of a message."""
@@ -64,11 +64,12 @@ class Columns:
     def id_column(self, sample_ids: Iterable[str]) -> int | None:
         """The column that names the rows, or None if the columns of ranks do so together."""
         texts = np.flatnonzero(self.textual).tolist()
-        distinct = [column for column in texts if self.is_distinct(column)]
         known = set(sample_ids)
-        shared = {column: len(known.intersection(self.spelling(column))) for column in distinct}
-        if any(shared.values()) and known.isdisjoint(self.spelling(self.first)):
-            return max(shared, key=shared.__getitem__)
+        if known and known.isdisjoint(self.spelling(self.first)):
+            distinct = list(filter(self.is_distinct, texts))
+            shared = {column: len(known.intersection(self.spelling(column))) for column in distinct}
+            if any(shared.values()):
+                return max(shared, key=shared.__getitem__)
 
         first, ranks = self.first, self.ranks()
         # Among columns of numbers, "KO" or "strain" is more likely a sample than the ids.
@@ -77,8 +78,9 @@ class Columns:
             for column in self.named(header_names.ID)
             if column in (first, *texts) or header_names.NUMBERED_ID.fullmatch(self.keys[column])
         ]
-        if first in named:
+        if first in named or (texts == [first] and first not in ranks[:-1]):
             return first
+        distinct = list(filter(self.is_distinct, texts))
         if first in ranks[:-1] and not named:
             return next(
                 (c for c in distinct if not header_names.ANNOTATION.fullmatch(self.keys[c])), None

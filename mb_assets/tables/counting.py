@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mb_assets.errors import InputError, listing
 from mb_assets.lineages import looks_like_lineage
+from mb_assets.tables.ids import any_holds
 from mb_assets.tables.ledger import Ledger, totals
 from mb_assets.tables.majority import most, spread
 from mb_assets.tables.nesting import has_nested_rows, subtract_nested
@@ -51,7 +52,8 @@ def count_once(name: str, reading: Reading, known: Collection[str]) -> Table:
     unassigned = unassigned.difference(known).union(reading.unassigned)
     if of_lineages and any("|" in feature for feature in sample):
         unassigned |= _UNCLASSIFIED
-    if found := [feature for feature in ledger.table.features if feature in unassigned]:
+    if not unassigned.isdisjoint(ledger.table.features):
+        found = [feature for feature in ledger.table.features if feature in unassigned]
         ledger.leave_out(found, f"Left out the unclassified reads, {listing(found)}")
     return ledger.close()
 
@@ -78,6 +80,8 @@ def _paths(table: Table, reading: Reading) -> list[str]:
 def _leave_out_strata(ledger: Ledger) -> None:
     """Keep each function's community total, and not its share per species."""
     features = ledger.table.features
+    if not any_holds(features, "|", "un"):
+        return
     matches = list(filter(None, (_STRATUM.fullmatch(name) for name in features if "|" in name)))
     wholes = {match[1] for match in matches}.intersection(features) if matches else set()
     if strata := {match[0] for match in matches if match[1] in wholes}:

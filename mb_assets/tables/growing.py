@@ -7,6 +7,8 @@ from numpy.typing import DTypeLike, NDArray
 
 # Room that is never written costs only addresses, but `ulimit -v` counts those too.
 _MOST_TO_QUADRUPLE = 1 << 22
+# An array that outgrows this length gets the room above at once, which saves copying it twice more.
+_SHORT = 1 << 14
 
 
 class GrowingArray:
@@ -21,6 +23,7 @@ class GrowingArray:
         start, end = self._length, self._length + len(block)
         if end > len(self._room):
             size = 4 * end if end <= _MOST_TO_QUADRUPLE else end + end // 2
+            size = max(size, _MOST_TO_QUADRUPLE) if end > _SHORT else size
             filled, self._room = self._room[:start], np.empty(size, self._room.dtype)
             self._room[:start] = filled
         self._room[start:end] = block

@@ -34,6 +34,8 @@ VALUE = re.compile(
 )
 # Matched against ids as they are spelt.
 TOTAL = re.compile(r"(?i)(grand|row|col|column)?[ _.]?(total|sum)s?([ _.]?(reads|counts?))?:?")
+IN_TOTAL = ("total", "sum")
+"""Whatever `TOTAL` matches holds one of these."""
 MELTED = re.compile("variable|name|key")
 ANY = re.compile(
     "|".join(word.pattern for word in (ID, ANNOTATION, DESCRIPTION, VALUE, MELTED))

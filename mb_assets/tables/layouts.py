@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from mb_assets.errors import listing
 from mb_assets.lineages import looks_like_lineage
@@ -26,6 +27,7 @@ from mb_assets.tables.table import Table
 
 _FILE_OF_SAMPLE = ("file", "filename", "samplefile", "queryname")
 _ENOUGH_COLUMNS = 50
+_CELLS_IN_CACHE = 1 << 15
 
 
 def read_with_header(document: Document) -> Reading:
@@ -97,7 +99,7 @@ def to_table(
     if samples_in == "rows":
         samples, features, counts = matrix.rows, matrix.columns, matrix.values
     else:
-        samples, features, counts = matrix.columns, matrix.rows, matrix.values.T.tocsr()
+        samples, features, counts = matrix.columns, matrix.rows, _transposed(matrix.values)
     notes = (*notes, *matrix.notes)
     table = Table(
         samples.ids, features.ids, counts, features.lineages, features.descriptions, notes
@@ -105,6 +107,19 @@ def to_table(
     if add_up_features and len(set(features.ids)) < len(features.ids):
         return merge_features(table, features.ids, "Added up the rows that share an id.")
     return table
+
+
+def _transposed(values: csr_matrix) -> csr_matrix:
+    """With no zeros, the values turn as a dense array does, which is several times as quick."""
+    height, width = values.shape
+    if not 0 < values.nnz == height * width:
+        return values.T.tocsr()
+    dense, turned = values.data.reshape(height, width), np.empty((width, height), values.dtype)
+    step = _CELLS_IN_CACHE // width + 1
+    for start in range(0, height, step):
+        turned[:, start : start + step] = dense[start : start + step].T
+    places = np.tile(np.arange(height, dtype=np.int32), width)
+    return csr_matrix((turned.ravel(), places, height * np.arange(width + 1)), turned.shape)
 
 
 def _never_strangers(columns: Columns, hints: Hints) -> frozenset[str]:
@@ -151,7 +166,7 @@ def _with_repeated_runs_added(grid: Grid, matrix: Matrix) -> Matrix:
         return matrix
     merged = merge_features(Table(matrix.rows.ids, names, matrix.values), names)
     columns = Axis(
-        merged.features, [matrix.columns.positions[names.index(n)] for n in merged.features]
+        merged.features, matrix.columns.positions[[names.index(n) for n in merged.features]]
     )
     note = f"Added up the analyses that share a name: {listing(repeated)}."
     return replace(matrix, values=merged.counts, columns=columns, notes=[*matrix.notes, note])

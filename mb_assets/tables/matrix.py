@@ -1,11 +1,12 @@
 """An abundance table as it lies in a grid, before it is known which way round it is."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from mb_assets.errors import InputError, listing
@@ -13,6 +14,7 @@ from mb_assets.lineages import looks_like_lineage
 from mb_assets.tables import header_names, strangers
 from mb_assets.tables.columns import Columns, stem
 from mb_assets.tables.grid import Grid
+from mb_assets.tables.ids import any_holds, are_distinct, chosen
 from mb_assets.tables.lineage_columns import column_lineages, row_lineages
 from mb_assets.tables.majority import most, spread
 from mb_assets.tables.numbers import CellKind, count_numbers
@@ -24,7 +26,7 @@ class Axis:
     """The rows or the columns. `positions` are their lines or column numbers in the file."""
 
     ids: list[str]
-    positions: list[int]
+    positions: NDArray[np.int64]
     lineages: list[str] | None = None
     descriptions: list[str] | None = None
 
@@ -56,8 +58,9 @@ def read_matrix(
     ]
     ids = (lineages or []) if id_column is None else table.cells.spelling(id_column)
     labels = ids if id_column == table.first else table.cells.spelling(table.first)
-    unmapped = np.fromiter(map(strangers.UNMAPPED.__contains__, labels), bool, len(labels))
-    if unmapped.any():
+    unmapped = np.zeros(len(labels), bool)
+    if not strangers.UNMAPPED.isdisjoint(labels):
+        unmapped[:] = [label in strangers.UNMAPPED for label in labels]
         ids = np.where(unmapped, labels, ids).tolist()
 
     columns = ~table.textual & (table.numeric | np.array([bool(name) for name in table.names]))
@@ -90,12 +93,13 @@ def read_matrix(
         )
 
     values, rows, columns = read_values(table, rows, columns, ids, notes)
-    values.eliminate_zeros()
+    if values.data.min(initial=1) == 0:
+        values.eliminate_zeros()
     descriptions = table.cells.spelling(description[0]) if description else None
     matrix = Matrix(
         values,
-        _axis(rows, ids, table.cells.lines.tolist(), lineages, descriptions),
-        _axis(columns, table.names, range(1, len(columns) + 1), column_lineages(table), None),
+        _axis(rows, ids, table.cells.lines, lineages, descriptions),
+        _axis(columns, table.names, np.arange(len(columns)) + 1, column_lineages(table), None),
         "taxon" if id_column is None else table.names[id_column],
         notes,
     )
@@ -106,10 +110,10 @@ def read_matrix(
 
 def check_distinct(grid: Grid, axis: Axis, unit: str) -> None:
     """Refuse an id that comes twice. `unit` is what the positions count."""
-    if len(set(axis.ids)) == len(axis.ids):
+    if are_distinct(axis.ids):
         return
     seen: dict[str, int] = {}
-    for name, position in zip(axis.ids, axis.positions, strict=True):
+    for name, position in zip(axis.ids, axis.positions.tolist(), strict=True):
         if seen.setdefault(name, position) != position:
             raise InputError(
                 f"{grid.name}, {unit} {seen[name]} and {position}: duplicate id {name!r}. "
@@ -123,7 +127,7 @@ def with_zeros(table: Columns, rows: Mask, *, negative_too: bool = True) -> Colu
         return table
     cells = table.cells
     is_gap = (cells.kinds == CellKind.MISSING.value) | (negative_too & (cells.values < 0))
-    is_gap &= cells.places_among(rows, table.numeric) >= 0
+    is_gap &= cells.are_among(rows, table.numeric)
     values, kinds = cells.values.copy(), cells.kinds.copy()
     values[is_gap], kinds[is_gap] = 0, CellKind.PLAIN.value
     return replace(table, cells=replace(cells, values=values, kinds=kinds))
@@ -146,7 +150,7 @@ def _with_unmapped_settled(
 def _leave_out_strange_rows(
     ids: list[str], rows: Mask, known: Collection[str], notes: list[str]
 ) -> None:
-    strange = np.flatnonzero(rows)[strangers.among_rows(list(compress(ids, rows)), known)]
+    strange = np.flatnonzero(rows)[strangers.among_rows(chosen(ids, rows), known)]
     if len(strange):
         rows[strange] = False
         notes.append(f"Left out rows that are not taxa: {listing(ids[row] for row in strange)}.")
@@ -158,7 +162,7 @@ def _with_blank_id_named(matrix: Matrix) -> Matrix:
     by_taxon = header_names.RANK.fullmatch(corner) or header_names.LINEAGE.fullmatch(corner)
     for side, along in (("rows", 1), ("columns", 0)):
         axis: Axis = getattr(matrix, side)
-        if axis.ids.count("") != 1:
+        if all(axis.ids) or axis.ids.count("") > 1:
             continue
         if not ((by_taxon and along) or most(map(looks_like_lineage, spread(axis.ids)))):
             continue
@@ -177,20 +181,22 @@ def _with_blank_id_named(matrix: Matrix) -> Matrix:
 def _axis(
     kept: Mask,
     ids: list[str],
-    positions: Iterable[int],
+    positions: NDArray[np.int64],
     lineages: list[str] | None,
     descriptions: list[str] | None,
 ) -> Axis:
     return Axis(
-        list(compress(ids, kept)),
-        list(compress(positions, kept)),
-        lineages and list(compress(lineages, kept)),
-        descriptions and list(compress(descriptions, kept)),
+        chosen(ids, kept),
+        positions[kept],
+        lineages and list(compress(lineages, kept.tolist())),
+        descriptions and list(compress(descriptions, kept.tolist())),
     )
 
 
 def leave_out_totals(ids: list[str], kept: Mask, notes: list[str]) -> None:
     """Unmark the rows or columns that are named like a total, unless they are all there is."""
+    if not any_holds(ids, *header_names.IN_TOTAL):
+        return
     named = compress(range(len(ids)), map(header_names.TOTAL.fullmatch, ids))
     totals = [at for at in named if kept[at]]
     if totals and len(totals) < kept.sum():
@@ -200,8 +206,8 @@ def leave_out_totals(ids: list[str], kept: Mask, notes: list[str]) -> None:
 
 def _check_names(table: Columns, matrix: Matrix) -> None:
     grid, rows, columns = table.grid, matrix.rows, matrix.columns
-    if "" in rows.ids:
-        line = rows.positions[rows.ids.index("")]
+    if not all(rows.ids):
+        line = int(rows.positions[rows.ids.index("")])
         raise InputError(f"{grid.place(line)} has values but no id. Name the row, or remove it.")
     if "" in columns.ids:
         raise InputError(

@@ -146,7 +146,7 @@ def _is_turned(
     """Whether what the experiment calls its features are the samples, and a phrase for the note."""
     samples, features = experiment.samples, experiment.features
     if experiment.orientation == "unknown":
-        rows, columns = (Axis(m.ids, list(range(len(m.ids)))) for m in (samples, features))
+        rows, columns = (Axis(m.ids, np.arange(len(m.ids))) for m in (samples, features))
         direction, reason = find_samples(Matrix(counts, rows, columns, ""), hints, name)
         return direction == "columns", f" with samples in {direction} ({reason})"
     if experiment.orientation == "declared":

@@ -97,7 +97,7 @@ def read_records(
     )
     if not adds_up:
         pairs = [f"{name} in {sample}" for name, sample in zip(features, samples, strict=True)]
-        check_distinct(columns.grid, Axis(pairs, columns.cells.lines[rows].tolist()), "lines")
+        check_distinct(columns.grid, Axis(pairs, columns.cells.lines[rows]), "lines")
     amounts = values.toarray().ravel()
     return noted(gather(samples, features, amounts, lineages, descriptions), *notes)
 

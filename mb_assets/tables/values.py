@@ -30,8 +30,9 @@ def read_values(
     """
     cells = table.cells
     _check_widths(table, rows, columns)
-    places = cells.places_among(rows, columns)
-    chosen = places >= 0
+    chosen = cells.are_among(rows, columns)
+    # A gap makes the least value NaN, so one pass clears most tables of gaps and negative values.
+    is_suspect = not cells.values.min(initial=0) >= 0
 
     def place(entry: int) -> str:
         return table.place(cells.rows_of(np.array([entry]))[0], cells.columns[entry])
@@ -42,47 +43,47 @@ def read_values(
             f"{table.place(row, column)}: {cells.text_at(row, column)!r} is not a number. "
             "Correct it, or remove the row or column if it does not hold abundances."
         )
-    if (gaps := chosen & (cells.kinds == CellKind.MISSING.value)).any():
+    if is_suspect and (gaps := chosen & (cells.kinds == CellKind.MISSING.value)).any():
         # Tools add the row of unassigned reads themselves, and write its zeros out.
         named = rows & np.array([bool(name) and name not in UNMAPPED for name in ids])
         n_cells, n_gaps = int(named.sum()) * int(columns.sum()), int(gaps.sum())
-        if gaps_are_zeros(n_gaps, int((cells.places_among(named, columns) >= 0).sum()), n_cells):
+        if gaps_are_zeros(n_gaps, int(cells.are_among(named, columns).sum()), n_cells):
             notes.append(f"Read {n_gaps} empty or NA cells as 0, since the table writes no zeros.")
         else:
             rows, columns = _without_empty(table, rows, columns, ids, notes)
-            places = cells.places_among(rows, columns)
-            chosen = places >= 0
+            chosen = cells.are_among(rows, columns)
             if (gaps & chosen).any():
                 raise InputError(
                     f"{place(int((gaps & chosen).argmax()))}: the value is missing. "
                     "Write 0 if none was found, or remove the row or column."
                 )
         chosen &= ~gaps
-    if (negative := chosen & (cells.values < 0)).any():
+    if is_suspect and (negative := chosen & (cells.values < 0)).any():
         entry = int(negative.argmax())
         raise InputError(
             f"{place(entry)}: {cells.values[entry]:g} is negative. Abundances are counts or "
             "proportions; use the table from before any log or CLR transform."
         )
 
-    values, kinds = cells.values, cells.kinds
+    places, values, kinds, lengths = cells.columns, cells.values, cells.kinds, cells.lengths
     if not chosen.all():
         places, values, kinds = places[chosen], values[chosen], kinds[chosen]
-    if (types := table.grid.types) and (doubtful := kinds == CellKind.DOUBTFUL_POINT.value).any():
-        entries = np.flatnonzero(chosen)[doubtful]
-        lines = cells.lines[cells.rows_of(entries)]
-        kinds[doubtful] = types.settled(kinds[doubtful], lines, cells.columns[entries])
-    settle_marks(
-        values,
-        kinds,
-        kinds_among(kinds),
-        table.grid.delimiter,
-        lambda entry: place(np.flatnonzero(chosen)[entry]),
-    )
-    left_out = np.bincount(cells.rows_of(np.flatnonzero(~chosen)), minlength=len(rows))
-    lengths = (cells.lengths - left_out)[rows]
-    shape = (len(lengths), int(columns.sum()))
-    return csr_matrix((values, places, np.r_[0, lengths.cumsum()]), shape=shape), rows, columns
+        lengths = lengths - np.bincount(cells.rows_of(np.flatnonzero(~chosen)), minlength=len(rows))
+    if kinds.max(initial=0) >= CellKind.DOUBTFUL_POINT:
+        if types := table.grid.types:
+            doubtful = kinds == CellKind.DOUBTFUL_POINT.value
+            entries = np.flatnonzero(chosen)[doubtful]
+            lines = cells.lines[cells.rows_of(entries)]
+            kinds[doubtful] = types.settled(kinds[doubtful], lines, cells.columns[entries])
+        settle_marks(
+            values,
+            kinds,
+            kinds_among(kinds),
+            table.grid.delimiter,
+            lambda entry: place(np.flatnonzero(chosen)[entry]),
+        )
+    parts = values, _renumbered(places, columns), np.r_[0, lengths[rows].cumsum()]
+    return csr_matrix(parts, shape=(int(rows.sum()), int(columns.sum()))), rows, columns
 
 
 def gaps_are_zeros(n_gaps: int, n_not_zero: int, n_cells: int) -> bool:
@@ -108,6 +109,15 @@ def check_table(table: Table, name: str) -> None:
             f"{values[entry]:g} is negative or not a number. Abundances are counts or proportions; "
             "use the table from before any log or CLR transform."
         )
+
+
+def _renumbered(places: NDArray[np.int32], columns: Mask) -> NDArray[np.int32]:
+    """Places in the file as places among the chosen columns, in the same array where it can be."""
+    first = int(columns.argmax())
+    if columns[first : first + columns.sum()].all():
+        places -= first
+        return places
+    return (np.cumsum(columns, dtype=np.int32) - 1)[places]
 
 
 def _check_widths(table: Columns, rows: Mask, columns: Mask) -> None:
