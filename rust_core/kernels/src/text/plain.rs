@@ -39,24 +39,23 @@ static POWERS: [PowerOfTen; MOST_PLACES + 1] = {
 /// It declines a number that has too many digits or too large an exponent, or is hard to round.
 #[inline(always)]
 pub(super) fn read_leading_number(text: &[u8]) -> Option<(f64, Kind, usize)> {
-    let (mut digits, n_whole) = append_digits(0, text)?;
-    if n_whole < 8 && !matches!(text.get(n_whole), Some(b'.' | b'e' | b'E')) {
-        return Some((digits as i64 as f64, Kind::Plain, n_whole));
-    }
-    let (mut kind, mut length, mut places) = (Kind::Plain, n_whole, 0);
-    if let [b'.', fraction @ ..] = &text[length..] {
-        (digits, places) = append_digits(digits, fraction)?;
-        length += 1 + places;
-        let doubtful = places == 3 && n_whole <= 3 && text[0] != b'0';
+    let (digits, mut length, point) = read_digits(text)?;
+    let (mut kind, mut places) = (Kind::Plain, 0);
+    if let Some(n_whole) = point {
+        places = length - n_whole - 1;
+        let doubtful = places == 3 && (1..=3).contains(&n_whole) && text[0] != b'0';
         kind = if doubtful {
             Kind::DoubtfulPoint
         } else {
             Kind::DecimalPoint
         };
+    } else if length < 8 && !matches!(text.get(length), Some(b'e' | b'E')) {
+        return Some((digits as i64 as f64, kind, length));
     }
     if let [b'e' | b'E', sign @ (b'-' | b'+'), exponent @ ..] = &text[length..] {
-        let (shift, n_digits) = append_digits(0, exponent)?;
-        let shift = isize::try_from(shift).ok()?;
+        let word = word_at(exponent, 0);
+        let n_digits = Some(count_digits(word)).filter(|n| (1..8).contains(n))?;
+        let shift = value_of(word, n_digits) as isize;
         places = places.checked_add_signed(if *sign == b'-' { shift } else { -shift })?;
         length += 2 + n_digits;
         if kind == Kind::DoubtfulPoint {
@@ -82,9 +81,12 @@ fn over_power_of_ten(digits: u64, places: usize) -> Option<f64> {
     (least as f64 == (least + 2) as f64).then_some(least as f64 * scale)
 }
 
-/// `value` with the leading digits appended, and their number, if there are some and they fit.
+/// The leading digits as an integer, if there are some and they fit; their length; and the place of
+/// a point among them.
+///
+/// They are read eight at a time, since a loop over digits mispredicts its end in most cells.
 #[inline(always)]
-fn append_digits(value: u64, text: &[u8]) -> Option<(u64, usize)> {
+fn read_digits(text: &[u8]) -> Option<(u64, usize, Option<usize>)> {
     const TENS: [u64; 9] = [
         1,
         10,
@@ -96,37 +98,60 @@ fn append_digits(value: u64, text: &[u8]) -> Option<(u64, usize)> {
         10_000_000,
         100_000_000,
     ];
-    let append = |value: u64, at: usize| {
-        let (more, n) = read_digits(&text[at..]);
-        Some((value.checked_mul(TENS[n])?.checked_add(more)?, at + n))
-    };
-    let mut read = append(value, 0)?;
-    let mut at = 8;
-    while read.1 == at {
-        read = append(read.0, at)?;
-        at += 8;
+    let (mut at, mut point) = (0, None);
+    let (mut value, mut n) = next_digits(text, &mut at, &mut point);
+    if n == 0 {
+        return None;
     }
-    (read.1 > 0).then_some(read)
+    while n == 8 {
+        // A constant step lets the processor load the next word before it has counted this one.
+        at += 8;
+        let more;
+        (more, n) = next_digits(text, &mut at, &mut point);
+        value = value.checked_mul(TENS[n])?.checked_add(more)?;
+    }
+    Some((value, at + n, point))
 }
 
-/// The value and the number of up to eight leading digits.
-///
-/// They are read as one word, since a loop over digits mispredicts its end in most cells.
+/// The value and the number of up to eight digits from `at`, which moves on by 1 for a point.
 #[inline(always)]
-fn read_digits(text: &[u8]) -> (u64, usize) {
-    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
-    let word = text
-        .first_chunk()
-        .map_or_else(|| padded(text), |bytes| u64::from_le_bytes(*bytes));
-    let word = word ^ (EACH_BYTE * u64::from(b'0'));
+fn next_digits(text: &[u8], at: &mut usize, point: &mut Option<usize>) -> (u64, usize) {
+    let mut word = word_at(text, *at);
+    let mut n = count_digits(word);
+    if n < 8 && point.is_none() && text.get(*at + n) == Some(&b'.') {
+        *point = Some(*at + n);
+        *at += 1;
+        let after = u64::MAX << (8 * n);
+        word = (word & !after) | (word_at(text, *at) & after);
+        n = count_digits(word);
+    }
+    (value_of(word, n), n)
+}
+
+const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+
+/// Eight bytes, of which each digit has become its value.
+#[inline(always)]
+fn word_at(text: &[u8], at: usize) -> u64 {
+    let bytes = text[at..].first_chunk().copied();
+    bytes.map_or_else(|| padded(&text[at..]), u64::from_le_bytes) ^ (EACH_BYTE * u64::from(b'0'))
+}
+
+#[inline(always)]
+fn count_digits(word: u64) -> usize {
     // Adding 118 sets the top bit of a byte that is over 9.
     let others = (word.wrapping_add(EACH_BYTE * 118) | word) & (EACH_BYTE * 0x80);
-    let length = others.trailing_zeros() / 8;
-    let ones = word.unbounded_shl(64 - 8 * length);
+    others.trailing_zeros() as usize / 8
+}
+
+/// The number that the first digits of a word make.
+#[inline(always)]
+fn value_of(word: u64, n_digits: usize) -> u64 {
+    let ones = word.unbounded_shl(64 - 8 * n_digits as u32);
     // Each product joins neighbours: digits into pairs, pairs into fours, and those into one.
     let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, length as usize)
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
 }
 
 #[cold]
@@ -156,7 +181,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(0);
         let digits = |rng: &mut fastrand::Rng| -> String {
             let most = [3, 9, 22][rng.usize(..3)];
-            (0..rng.usize(1..=most)).map(|_| rng.digit(10)).collect()
+            (0..rng.usize(..=most)).map(|_| rng.digit(10)).collect()
         };
         let mut n_quick = 0;
         for _ in 0..300_000 {
@@ -172,7 +197,7 @@ mod tests {
                 ["", "\t", ",12345678", "/", ":", "é"][rng.usize(..6)],
             ));
         }
-        assert!(n_quick > 200_000);
+        assert!(n_quick > 180_000);
     }
 
     #[test]
