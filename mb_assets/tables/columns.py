@@ -11,7 +11,7 @@ from mb_assets.errors import InputError
 from mb_assets.tables import header_names
 from mb_assets.tables.cells import Cells, read_body
 from mb_assets.tables.grid import Grid, Row, is_comment
-from mb_assets.tables.ids import chosen
+from mb_assets.tables.ids import are_distinct, chosen
 from mb_assets.tables.numbers import NEAR_NUMBER, CellKind, count_numbers
 
 
@@ -105,8 +105,7 @@ class Columns:
 
     def is_distinct(self, column: int) -> bool:
         """Whether no two data rows are spelt alike in a column."""
-        cells = self.spelling(column)
-        return len(set(cells)) == len(cells)
+        return are_distinct(self.spelling(column))
 
     def _ids_beside_row_numbers(self, distinct: list[int], known: set[str]) -> int:
         """R and pandas write row numbers before a frame whose ids are in a column of their own."""

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike, NDArray
 
 # Room that is never written costs only addresses, but `ulimit -v` counts those too.
 _MOST_TO_QUADRUPLE = 1 << 22
-# An array that outgrows this length gets the room above at once, which saves copying it twice more.
+# An array that outgrows this length gets that much room at once, which saves several copies.
 _SHORT = 1 << 14
 
 

@@ -5,6 +5,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from mb_assets import _core
+
 
 def chosen(ids: list[str], mask: NDArray[np.bool_]) -> list[str]:
     """The ids that are marked: the list itself if all are."""
@@ -22,6 +24,6 @@ def any_holds(ids: list[str], *parts: str) -> bool:
 
 def are_distinct(ids: list[str]) -> bool:
     """Whether no id comes twice. Sorting their hashes takes far less memory than a set does."""
-    hashes = np.fromiter(map(hash, ids), np.int64, len(ids))
+    hashes = _core.hash_each(ids)
     hashes.sort()
     return bool((hashes[1:] != hashes[:-1]).all()) or len(set(ids)) == len(ids)

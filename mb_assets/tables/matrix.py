@@ -93,8 +93,6 @@ def read_matrix(
         )
 
     values, rows, columns = read_values(table, rows, columns, ids, notes)
-    if values.data.min(initial=1) == 0:
-        values.eliminate_zeros()
     descriptions = table.cells.spelling(description[0]) if description else None
     matrix = Matrix(
         values,

@@ -89,6 +89,7 @@ def _evidence(matrix: Matrix, hints: Hints) -> Iterator[tuple[float, float, str]
             sum(numbers or not name.isdigit() for name in ids.intersection(axis.ids))
             / len(axis.ids)
             for ids, axis in ((hints.sample_ids, samples), (hints.feature_ids, features))
+            if ids
         )
 
     matching = "since the ids match that way"

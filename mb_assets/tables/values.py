@@ -31,8 +31,8 @@ def read_values(
     cells = table.cells
     _check_widths(table, rows, columns)
     chosen = cells.are_among(rows, columns)
-    # A gap makes the least value NaN, so one pass clears most tables of gaps and negative values.
-    is_suspect = not cells.values.min(initial=0) >= 0
+    # A gap makes the least value NaN, so one pass clears most tables of all that is not above 0.
+    is_suspect = not cells.values.min(initial=1) > 0
 
     def place(entry: int) -> str:
         return table.place(cells.rows_of(np.array([entry]))[0], cells.columns[entry])
@@ -83,7 +83,10 @@ def read_values(
             lambda entry: place(np.flatnonzero(chosen)[entry]),
         )
     parts = values, _renumbered(places, columns), np.r_[0, lengths[rows].cumsum()]
-    return csr_matrix(parts, shape=(int(rows.sum()), int(columns.sum()))), rows, columns
+    matrix = csr_matrix(parts, shape=(int(rows.sum()), int(columns.sum())))
+    if is_suspect:
+        matrix.eliminate_zeros()
+    return matrix, rows, columns
 
 
 def gaps_are_zeros(n_gaps: int, n_not_zero: int, n_cells: int) -> bool:

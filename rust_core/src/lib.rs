@@ -46,6 +46,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module
     )?)?;
     module.add_function(wrap_pyfunction!(distillation::distil_groups, module)?)?;
+    module.add_function(wrap_pyfunction!(text::hash_each, module)?)?;
     module.add_function(wrap_pyfunction!(text::read_cells, module)?)?;
     module.add_function(wrap_pyfunction!(text::read_rows, module)?)?;
     module.add_function(wrap_pyfunction!(node2vec::embed_tree, module)?)?;

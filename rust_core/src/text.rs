@@ -3,11 +3,18 @@
 use mb_kernels::text;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList};
 
 use crate::to_python;
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// Python's hash of each id, without an object for each hash.
+#[pyfunction]
+pub fn hash_each<'py>(ids: &Bound<'py, PyList>) -> PyResult<Array<'py, isize>> {
+    let hashes: PyResult<Vec<_>> = ids.iter().map(|id| id.hash()).collect();
+    Ok(hashes?.into_pyarray(ids.py()))
+}
 
 /// The value and the kind of each cell.
 #[pyfunction]
