@@ -7,8 +7,6 @@ from numpy.typing import DTypeLike, NDArray
 
 # Room that is never written costs only addresses, but `ulimit -v` counts those too.
 _MOST_TO_QUADRUPLE = 1 << 22
-# An array that outgrows this length gets that much room at once, which saves several copies.
-_SHORT = 1 << 14
 
 
 class GrowingArray:
@@ -23,7 +21,7 @@ class GrowingArray:
         start, end = self._length, self._length + len(block)
         if end > len(self._room):
             size = 4 * end if end <= _MOST_TO_QUADRUPLE else end + end // 2
-            size = max(size, _MOST_TO_QUADRUPLE) if end > _SHORT else size
+            size = max(size, min(64 * end, _MOST_TO_QUADRUPLE))  # which saves the early copies
             filled, self._room = self._room[:start], np.empty(size, self._room.dtype)
             self._room[:start] = filled
         self._room[start:end] = block
