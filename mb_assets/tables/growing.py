@@ -21,6 +21,7 @@ class GrowingArray:
         start, end = self._length, self._length + len(block)
         if end > len(self._room):
             size = 4 * end if end <= _MOST_TO_QUADRUPLE else end + end // 2
+            size = max(size, min(64 * end, _MOST_TO_QUADRUPLE))  # which saves the early copies
             filled, self._room = self._room[:start], np.empty(size, self._room.dtype)
             self._room[:start] = filled
         self._room[start:end] = block
