@@ -4,11 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from mb_assets import SCiFI, SCiFIClassifier
 from mb_assets.scifi.calibration import logistic_weights
+from mb_assets.scifi.design import Design, Inputs, columns_of
 from mb_assets.scifi.head import with_constant
+from mb_assets.scifi.problem import prepare
+from mb_assets.scifi.samples import Samples, as_abundances
+from mb_assets.scifi.settings import FitSettings
 
 RNG = np.random.default_rng(0)
 X = RNG.gamma(3.0, size=(180, 8))
@@ -93,3 +97,25 @@ def test_the_logistic_step_agrees_with_scikit_learn(seed, n_classes):
     expected = LogisticRegression(C=0.5, tol=1e-8).fit(white, classes).predict_proba(white)
     weights = logistic_weights(scores, np.eye(n_classes)[classes], 2.0)
     assert_allclose(softmax(with_constant(scores) @ weights, axis=1), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("form", ["line", "curve", "network"])
+def test_each_fits_equations_give_scikit_learns_ridge_on_its_measured_samples(form):
+    y = np.column_stack([UP, np.where(NOISE > 1, np.nan, DOWN)])
+    samples = Samples(as_abundances(X), y, False, np.arange(180) // 2, AGE[:, None])
+    problem = prepare(samples, FitSettings(), 0)
+    sums = np.random.default_rng(0).gamma(2.0, size=(*problem.fits.shape, 2))
+    inputs = Inputs(problem, sums, np.ones(1, bool), 0.1)
+    design = Design(inputs, form)
+    assert len(design.equations) == 2
+    for fit, rows in enumerate(problem.fits):
+        columns = columns_of(inputs.values[fit], design.hidden, problem)
+        assert_allclose(design.left_out[fit], columns[~rows], atol=1e-12)
+        for each in design.equations:
+            (output,) = each.outputs
+            seen = rows & problem.observed[:, output]
+            ridge = Ridge(1.0, fit_intercept=False).fit(
+                columns[seen], problem.targets[seen, output]
+            )
+            found = np.linalg.solve(each.gram[fit] + np.eye(columns.shape[1]), each.cross[fit])
+            assert_allclose(found[:, 0], ridge.coef_, atol=1e-6)
