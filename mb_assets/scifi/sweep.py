@@ -49,11 +49,14 @@ def sweep(
 ) -> list[Solutions]:
     """Solve each problem as the settings say, and also at each of these numbers of groups."""
     own = AUTO if settings.n_groups == "auto" else int(settings.n_groups)
-    contests = [_Contest(problem, settings, sorted({own, *numbers})) for problem in problems]
-    _enter_gumbel([each for each in contests if each.gumbel_stands_a_chance(own)], [own])
-    # Each further number costs it as much again, and seldom gains where its first answer lost.
-    others = sorted({*numbers} - {own})
-    _enter_gumbel([each for each in contests if others and each.relies_on_gumbel(own)], others)
+    requests = sorted({own, *numbers})
+    contests = [_Contest(problem, settings, requests) for problem in problems]
+    # Each further number costs Gumbel-softmax as much again, and seldom gains where it has lost.
+    has_rivals = any(each.scales.keys() - {"gumbel"} for each in contests)
+    first = [own] if has_rivals else requests
+    _enter_gumbel([each for each in contests if each.gumbel_stands_a_chance(own)], first)
+    if others := [number for number in requests if number not in first]:
+        _enter_gumbel([each for each in contests if each.gumbel_has_won(own)], others)
     return [
         Solutions(
             contest.solution(own),
@@ -143,10 +146,7 @@ class _Contest:
         has_units = self._problem.units.max() + 1 >= _FEWEST_UNITS
         return bool(has_units) and abundances_contend(self._answering(request), self._alone)
 
-    def relies_on_gumbel(self, request: int) -> bool:
-        """Whether it is the only search, or has won."""
-        if list(self.scales) == ["gumbel"]:
-            return True
+    def gumbel_has_won(self, request: int) -> bool:
         best = choose(self._answering(request))
         return best is not None and best.proposal.search == "gumbel"
 

@@ -1,4 +1,4 @@
-from mb_assets.cli import run
+from mb_assets.cli import updating
 
 
 def test_the_demo_prints_each_result_and_what_to_try_next(mb, monkeypatch):
@@ -6,7 +6,7 @@ def test_the_demo_prints_each_result_and_what_to_try_next(mb, monkeypatch):
     for name in names:
         mb.configure(name, "source", samples=150)
         mb.configure(name, "scifi", n_steps=60, n_members=5, n_groups=1)
-    monkeypatch.setattr(run, "_starters", lambda _: names)
+    monkeypatch.setattr(updating, "_starters", lambda _: names)
     printed = mb("demo").out
     assert printed.count("Held-out R²") == len(names)
     assert "Try next" in printed

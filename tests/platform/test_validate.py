@@ -129,7 +129,7 @@ def test_a_failure_leaves_the_file_as_it_was(mb, other, tmp_path, monkeypatch):
     def fail(*_):
         raise InputError("The run failed.")
 
-    monkeypatch.setattr("mb_assets.cli.validate._run", fail)
+    monkeypatch.setattr("mb_assets.cli.validate.run_plan", fail)
     assert mb.attempt(*validation(other, "--unit", "none")).status == 1
     assert file.read_bytes() == before
     assert "is a biome dataset" in mb.attempt(*validation(other, dataset="simulated-biomes")).err

@@ -48,9 +48,9 @@ def test_a_search_that_won_goes_on_to_the_curve(asked, monkeypatch):
     assert {each.search for each in solutions.by_number.values()} == {"gumbel"}
 
 
-def test_the_only_search_draws_the_curve_even_of_noise(asked):
-    solve(np.random.default_rng(1).normal(size=200), [1, 2, 3], search="gumbel")
-    assert asked == [[2], [1, 3]]
+def test_the_only_search_takes_the_whole_curve_at_once(asked):
+    solve(LINE, [1, 2, 3], search="gumbel")
+    assert asked == [[1, 2, 3]]
 
 
 @pytest.mark.parametrize("search", ["auto", "gumbel"])
