@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -108,7 +108,7 @@ class HeldOut:
         Plain percentiles are too narrow with few units, so they are widened as Student's t widens
         a normal interval (Hesterberg 2015). Scores that pool several folds are widened further.
         """
-        n_units, rng = self.units.max() + 1, np.random.default_rng(0)
+        n_units = self.units.max() + 1
         if n_units < 2:
             return dict.fromkeys(self.pooled, (np.nan, np.nan))
         # Units are taken in an order of their own, so that their names and rows leave no trace.
@@ -117,12 +117,7 @@ class HeldOut:
             for each in (self.truth, self.predictions)
         ]
         places = np.argsort(np.lexsort(np.array(keys, np.float32)))[self.units]
-        draws = [
-            self._scores(
-                rng.multinomial(n_units, [1 / n_units] * n_units, _RESAMPLES_AT_ONCE)[:, places]
-            )
-            for _ in range(_N_RESAMPLES // _RESAMPLES_AT_ONCE)
-        ]
+        draws = [self._scores(counts[:, places]) for counts in _resamples(int(n_units))]
         inflation = n_units / (n_units - 1) * (1 + _SHARED_VARIANCE * (np.ptp(self.folds) > 0))
         tail = ndtr(stdtrit(n_units - 1, 0.025) * np.sqrt(inflation))
         intervals = {}
@@ -157,6 +152,17 @@ class HeldOut:
         if self.are_cohorts:
             return found | {"spearman": spearman(truth, predictions, counts)}
         return found
+
+
+@lru_cache(maxsize=1)
+def _resamples(n_units: int) -> list[np.ndarray]:
+    """Blocks of (resamples, units) How often each unit is drawn. Every method gets the same."""
+    rng, chances = np.random.default_rng(0), [1 / n_units] * n_units
+    # The chance of a count above 255 is below 1e-500.
+    return [
+        rng.multinomial(n_units, chances, _RESAMPLES_AT_ONCE).astype(np.uint8)
+        for _ in range(_N_RESAMPLES // _RESAMPLES_AT_ONCE)
+    ]
 
 
 def score_held_out(

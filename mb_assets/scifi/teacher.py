@@ -5,9 +5,9 @@ weight over all features that tell the same story, and so says more reliably whi
 """
 
 import numpy as np
-from scipy import linalg
 
 from mb_assets import _core
+from mb_assets.scifi.tridiagonal import Tridiagonal
 
 # Ridge penalties, as multiples of the variance that the prior gives the predictions.
 _PENALTIES = np.geomspace(0.01, 30, 12)
@@ -53,17 +53,15 @@ def adaptive_ridge(values: np.ndarray, gram: np.ndarray, targets: np.ndarray) ->
     # The samples' and the features' inner products have the same spectrum. Take the smaller.
     if by_sample := n_samples < n_features:
         scaled = values * spread
-        sizes, axes = linalg.eigh(scaled @ scaled.T, driver="evd", check_finite=False)
-        along = axes.T @ targets
+        products, right = scaled @ scaled.T, targets
     else:
-        products = gram * spread * spread[:, None]
-        sizes, axes = linalg.eigh(products, driver="evd", check_finite=False)
-        along = axes.T @ (cross * spread[:, None])
-    sizes = np.maximum(sizes, 0)
-    shrunk = 1 / (sizes + _PENALTIES[:, None])
-    explained = shrunk @ ((along**2).sum(axis=1) * (sizes if by_sample else 1))
-    left = np.maximum((targets**2).sum() - explained, 1e-12)
-    complexity = np.log1p(sizes / _PENALTIES[:, None]).sum(axis=1)
-    best = np.argmin(complexity + (n_samples - 1) * np.log(left))
-    solution = axes @ (along * shrunk[best, :, None])
+        products, right = gram * spread * spread[:, None], cross * spread[:, None]
+    ridge = Tridiagonal(products)
+    along = ridge.turned(right)
+    solutions, determinants = zip(*(ridge.solve(each, along) for each in _PENALTIES), strict=True)
+    fitted = np.sum(along * np.array(solutions), axis=(1, 2))
+    left = _PENALTIES * fitted if by_sample else (targets**2).sum() - fitted
+    complexity = np.array(determinants) - len(products) * np.log(_PENALTIES)
+    best = np.argmin(complexity + (n_samples - 1) * np.log(np.maximum(left, 1e-12)))
+    solution = ridge.turned(solutions[best], back=True)
     return (scaled.T @ solution if by_sample else solution) * spread[:, None]

@@ -38,7 +38,7 @@ def rivals_of(samples, labels=PLANTED):
     kind = SCiFIClassifier if samples.categorical else SCiFI
     estimator = kind(n_groups=2, n_steps=30, random_state=0)
     totals = np.ravel(samples.abundances.sum(axis=1))
-    found = compare(
+    return compare(
         estimator,
         samples,
         FOLDS,
@@ -47,7 +47,6 @@ def rivals_of(samples, labels=PLANTED):
         totals=totals,
         phyla=totals[:, None],
     )
-    return dict(found)
 
 
 def r2(rivals, name):

@@ -23,7 +23,6 @@ from mb_assets.function.inputs.feature_table import FeatureTable
 from mb_assets.function.inputs.features import stored_feature_table
 from mb_assets.function.summary import best_rival
 from mb_assets.scifi.evaluation import score_like
-from mb_assets.scifi.rivals.catalogue import RIVALS
 from mb_assets.scifi.rivals.comparison import compare
 from mb_assets.scifi.rivals.contest import RivalResult
 from mb_assets.tables.ranks import sum_to_rank
@@ -36,8 +35,7 @@ def compute(context: Context[FunctionDataset]) -> Output:
     data = stored_feature_table(context)
     estimator, samples = build_estimator(context.dataset, data.encoding, "cpu"), samples_of(data)
     folds = stored_folds(context)
-    rivals: dict[str, RivalResult] = {}
-    for key, rival in compare(
+    rivals = compare(
         estimator,
         samples,
         folds,
@@ -45,11 +43,9 @@ def compute(context: Context[FunctionDataset]) -> Output:
         stored_fold_scales(context),
         totals=context.read(input_tables.SAMPLES)["depth"].to_numpy(),
         phyla=_phylum_sums(data.table),
+        progress=context.progress,
         executor=context.executor,
-    ):
-        rivals[key] = rival
-        context.progress(len(rivals), len(RIVALS))
-    rivals = {each.key: rivals[each.key] for each in RIVALS if each.key in rivals}
+    )
 
     scores = fold_score_rows([(key, 0, rival.held_out) for key, rival in rivals.items()])
     n_groups = np.concatenate([rival.n_groups for rival in rivals.values()])

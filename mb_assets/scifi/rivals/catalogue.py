@@ -20,6 +20,9 @@ class Rival:
         What a report calls it.
     function
         ``module:name`` of a function from a `Contest` to a `RivalResult`.
+    in_fold
+        Likewise, the function of a `Fold` that does its slow part, if it has one. Those calls are
+        shared among workers, and `Contest.in_each_fold` then gives their outcomes.
     source
         The work to cite for it, as `engine/reports/references.py` names it.
     applies
@@ -29,6 +32,7 @@ class Rival:
     key: str
     name: str
     function: str
+    in_fold: str | None = None
     source: str | None = None
     applies: Callable[["Contest"], bool] = lambda contest: contest.has_features
 
@@ -56,32 +60,38 @@ RIVALS = (
         key="cooccurrence_linear",
         name="Co-occurrence groups, linear map",
         function="mb_assets.scifi.rivals.unsupervised:cooccurrence_linear",
+        in_fold="mb_assets.scifi.rivals.unsupervised:cooccurrence_groups",
     ),
     Rival(
         key="cooccurrence_network",
         name="Co-occurrence groups, network",
         function="mb_assets.scifi.rivals.unsupervised:cooccurrence_network",
+        in_fold="mb_assets.scifi.rivals.unsupervised:cooccurrence_groups",
     ),
     Rival(
         key="pca_linear",
         name="Principal components, linear map",
         function="mb_assets.scifi.rivals.unsupervised:pca_linear",
+        in_fold="mb_assets.scifi.rivals.unsupervised:principal_components",
     ),
     Rival(
         key="pca_network",
         name="Principal components, network",
         function="mb_assets.scifi.rivals.unsupervised:pca_network",
+        in_fold="mb_assets.scifi.rivals.unsupervised:principal_components",
     ),
     Rival(
         key="metropolis_linear",
         name="Metropolis search, linear map",
         function="mb_assets.scifi.rivals.metropolis:metropolis_linear",
+        in_fold="mb_assets.scifi.rivals.metropolis:several_groups",
         source="Zhao et al. 2024",
     ),
     Rival(
         key="eqo",
         name="EQO, one group",
         function="mb_assets.scifi.rivals.metropolis:eqo",
+        in_fold="mb_assets.scifi.rivals.metropolis:one_group",
         source="Shan et al. 2023",
         applies=lambda contest: contest.has_features and contest.has_one_target,
     ),
@@ -89,12 +99,14 @@ RIVALS = (
         key="lasso",
         name="Lasso",
         function="mb_assets.scifi.rivals.lasso:lasso",
+        in_fold="mb_assets.scifi.rivals.lasso:lasso_scores",
         source="Tibshirani 1996",
     ),
     Rival(
         key="random_forest",
         name="Random forest on all features",
         function="mb_assets.scifi.rivals.forest:random_forest",
+        in_fold="mb_assets.scifi.rivals.forest:forest_predictions",
         source="Breiman 2001",
     ),
 )

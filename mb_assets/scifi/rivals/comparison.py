@@ -1,9 +1,13 @@
 """Every rival, on the folds on which SCiFI was scored."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +24,10 @@ from mb_assets.workers import spread
 
 # For a fold in which SCiFI chose its own number of groups and found none.
 _USUAL_GROUPS = 2
+# Imported before any job starts, so that the limit on threads reaches their libraries.
+_FUNCTIONS = {
+    name: resolve_name(name) for rival in RIVALS for name in (rival.function, rival.in_fold) if name
+}
 
 
 def compare(
@@ -31,9 +39,10 @@ def compare(
     *,
     totals: np.ndarray,
     phyla: np.ndarray | None,
+    progress: Callable[[int, int], None] = lambda *_: None,
     executor: Executor | None = None,
-) -> Iterator[tuple[str, RivalResult]]:
-    """The key and result of each rival that applies. None learns from the fold that is scored.
+) -> dict[str, RivalResult]:
+    """The result of each rival that applies, by key. None learns from the fold that is scored.
 
     Parameters
     ----------
@@ -48,20 +57,35 @@ def compare(
         Each sample's total abundance, before any division by it.
     phyla : (samples, phyla) array or None
         Sums by phylum, if there are lineages.
+    progress
+        Called with the numbers of jobs done and to do in all.
     executor
-        Shares the rivals out. The result is the same without it.
+        Shares the jobs out. The result is the same without it.
     """
     sides = _sides(estimator, samples, folds, scifi_labels)
     contest = Contest(estimator, samples, folds, sides, scifi_labels, scifi_scales, totals, phyla)
+    entered = [rival for rival in RIVALS if rival.applies(contest)]
     # The slowest are listed last, and a worker that ended with those would keep the others waiting.
-    entered = {rival.key: rival.function for rival in RIVALS[::-1] if rival.applies(contest)}
-    # Imported before any job starts, so that the limit on threads reaches their libraries.
-    functions = [resolve_name(function) for function in entered.values()]
-    return zip(entered, spread(partial(_enter, contest), functions, executor), strict=True)
+    slow_parts = list(dict.fromkeys(each.in_fold for each in entered[::-1] if each.in_fold))
+    jobs = list(product(slow_parts, range(len(sides))))
+    learned = defaultdict(list)
+    outcomes = spread(partial(_learn, sides), jobs, executor)
+    for done, ((name, _), outcome) in enumerate(zip(jobs, outcomes, strict=True), start=1):
+        learned[_FUNCTIONS[name]].append(outcome)
+        progress(done, len(jobs))
+    finish = partial(_finish, replace(contest, learned=dict(learned)))
+    results = spread(finish, [rival.function for rival in entered], executor)
+    return {rival.key: result for rival, result in zip(entered, results, strict=True)}
 
 
-def _enter(contest: Contest, function: Callable[[Contest], RivalResult]) -> RivalResult:
-    return function(contest)
+def _learn(sides: list[Fold], job: tuple[str, int]) -> Any:
+    name, fold = job
+    return _FUNCTIONS[name](sides[fold])
+
+
+def _finish(contest: Contest, name: str) -> RivalResult:
+    result: RivalResult = _FUNCTIONS[name](contest)
+    return result
 
 
 def _sides(
@@ -77,6 +101,7 @@ def _sides(
                 seed,
             ),
             samples,
+            np.flatnonzero(folds == fold),
             int(labels.max() + 1 or _USUAL_GROUPS) if asked == "auto" else int(asked),
         )
         for fold, labels in enumerate(scifi_labels)

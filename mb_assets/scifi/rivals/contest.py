@@ -1,7 +1,8 @@
 """What every rival is given, and what it hands back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from mb_assets.scifi.samples import Samples
 from mb_assets.scifi.scales import MemberScale
 from mb_assets.scifi.scores import HeldOut
 
-_Reduction = Callable[[Fold], np.ndarray]
+_Learned = TypeVar("_Learned")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Contest:
     scifi_scales: Sequence[str]
     totals: np.ndarray
     phyla: np.ndarray | None
-    _reduced: dict[_Reduction, list[np.ndarray]] = field(default_factory=dict, init=False)
+    learned: Mapping[Callable[[Fold], Any], list[Any]] = field(default_factory=dict)
 
     @property
     def has_features(self) -> bool:
@@ -56,11 +57,9 @@ class Contest:
     def sizes(self) -> list[int]:
         return [side.n_groups for side in self.sides]
 
-    def in_each_fold(self, reduction: _Reduction) -> list[np.ndarray]:
-        """Computed once for the rivals that differ only in their map."""
-        if reduction not in self._reduced:
-            self._reduced[reduction] = [reduction(side) for side in self.sides]
-        return self._reduced[reduction]
+    def in_each_fold(self, in_fold: Callable[[Fold], _Learned]) -> list[_Learned]:
+        """What a rival's `in_fold` gave."""
+        return self.learned[in_fold]
 
     def sums(self, fold_labels: Iterable[np.ndarray]) -> list[np.ndarray]:
         return [MemberScale().sums(self.samples.abundances, labels) for labels in fold_labels]

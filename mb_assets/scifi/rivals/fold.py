@@ -30,6 +30,8 @@ class Fold:
     problem: Problem
     samples: Samples
     """Both sides, to which what was learned is applied."""
+    unseen: np.ndarray
+    """The rows of `samples` that are scored."""
     n_groups: int
 
     @cached_property

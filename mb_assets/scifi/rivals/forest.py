@@ -16,20 +16,19 @@ _WORK = 3_000_000
 
 
 def random_forest(contest: Contest) -> RivalResult:
-    predictions, weights = np.empty(contest.samples.targets.shape), []
-    for fold, side in enumerate(contest.sides):
-        unseen = np.flatnonzero(contest.folds == fold)
-        predictions[unseen], importances = _forest_predictions(side, unseen)
-        weights.append(importances)
+    by_fold, weights = zip(*contest.in_each_fold(forest_predictions), strict=True)
+    predictions = np.empty(contest.samples.targets.shape)
+    for side, own in zip(contest.sides, by_fold, strict=True):
+        predictions[side.unseen] = own
     return RivalResult(contest.score(predictions), [0] * len(weights), fold_weights=weights)
 
 
-def _forest_predictions(fold: Fold, unseen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def forest_predictions(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
     """(unseen samples, outputs) predictions, and the (features,) impurity that each removes.
 
     Outputs that are measured in the same samples share a forest.
     """
-    problem = fold.problem
+    problem, unseen = fold.problem, fold.unseen
     covariates = problem.covariate_scale.apply(fold.samples.covariates[unseen])
     known = _design(problem.abundances, problem.covariates)
     new = _design(fold.everyone[unseen], covariates)

@@ -17,11 +17,11 @@ _PSEUDOCOUNT = 0.1
 
 
 def lasso(contest: Contest) -> RivalResult:
-    scores, sizes = zip(*map(_lasso_scores, contest.sides), strict=True)
+    scores, sizes = zip(*contest.in_each_fold(lasso_scores), strict=True)
     return RivalResult(contest.linear(scores), [0] * len(scores), fold_weights=sizes)
 
 
-def _lasso_scores(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
+def lasso_scores(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
     """(samples, directions) linear predictors, and the (features,) size of each one's slopes."""
     *inner, whole = fold.splits
     errors = np.sum([[_Path(fold, s, logs).errors() for logs in (False, True)] for s in inner], 0)

@@ -20,15 +20,22 @@ _FEWEST_STEPS = 5_000
 
 
 def metropolis_linear(contest: Contest) -> RivalResult:
-    return _of_best_groups(contest, contest.sizes)
+    return _scored(contest, contest.in_each_fold(several_groups), contest.sizes)
 
 
 def eqo(contest: Contest) -> RivalResult:
-    return _of_best_groups(contest, [1] * len(contest.sides))
+    return _scored(contest, contest.in_each_fold(one_group), [1] * len(contest.sides))
 
 
-def _of_best_groups(contest: Contest, sizes: list[int]) -> RivalResult:
-    groups = list(map(_metropolis_groups, contest.sides, sizes))
+def several_groups(fold: Fold) -> np.ndarray:
+    return _metropolis_groups(fold, fold.n_groups)
+
+
+def one_group(fold: Fold) -> np.ndarray:
+    return _metropolis_groups(fold, 1)
+
+
+def _scored(contest: Contest, groups: list[np.ndarray], sizes: list[int]) -> RivalResult:
     members = [labels >= 0 for labels in groups]
     return RivalResult(contest.linear(contest.sums(groups)), sizes, groups, members)
 

@@ -13,25 +13,25 @@ _MOST_COLUMNS_IN_PCA = 2048
 
 
 def cooccurrence_linear(contest: Contest) -> RivalResult:
-    groups = contest.in_each_fold(_cooccurrence_groups)
+    groups = contest.in_each_fold(cooccurrence_groups)
     return RivalResult(contest.linear(contest.sums(groups)), contest.sizes, groups)
 
 
 def cooccurrence_network(contest: Contest) -> RivalResult:
-    groups = contest.in_each_fold(_cooccurrence_groups)
+    groups = contest.in_each_fold(cooccurrence_groups)
     return RivalResult(contest.network(contest.sums(groups)), contest.sizes, groups)
 
 
 def pca_linear(contest: Contest) -> RivalResult:
-    return RivalResult(contest.linear(contest.in_each_fold(_principal_components)), contest.sizes)
+    return RivalResult(contest.linear(contest.in_each_fold(principal_components)), contest.sizes)
 
 
 def pca_network(contest: Contest) -> RivalResult:
-    components = contest.in_each_fold(_principal_components)
+    components = contest.in_each_fold(principal_components)
     return RivalResult(contest.network(components, are_sums=False), contest.sizes)
 
 
-def _cooccurrence_groups(fold: Fold) -> np.ndarray:
+def cooccurrence_groups(fold: Fold) -> np.ndarray:
     """(features,) The commonest features, grouped by Ward's method on Spearman correlation."""
     table = fold.problem.abundances
     columns = np.lexsort((table.sum(axis=0), (table > 0).sum(axis=0)))[-MOST_CANDIDATES:]
@@ -44,7 +44,7 @@ def _cooccurrence_groups(fold: Fold) -> np.ndarray:
     return fold.problem.for_features(columns, fcluster(tree, fold.n_groups, "maxclust") - 1)
 
 
-def _principal_components(fold: Fold) -> np.ndarray:
+def principal_components(fold: Fold) -> np.ndarray:
     """(samples, components) Of the abundances as they are, in the columns that vary most."""
     table = fold.problem.abundances.astype(float)
     variance = table.power(2).mean(axis=0) - table.mean(axis=0) ** 2

@@ -5,6 +5,7 @@
 //! samples.
 
 use fastrand::Rng;
+use multiversion::multiversion;
 
 use crate::vectors::add_scaled;
 use crate::{Error, Result};
@@ -74,6 +75,12 @@ pub fn anneal(products: Products, schedule: Schedule) -> Result<Vec<i64>> {
             "the products and the price must be finite".into(),
         ));
     }
+    Ok(search(products, schedule))
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn search(products: Products, schedule: Schedule) -> Vec<i64> {
+    let (n_features, k) = (products.gram.len().isqrt(), schedule.n_groups);
     let mut chain = Chain::new(products, n_features, k);
     let mut rng = Rng::with_seed(schedule.seed);
     let mut temperature = (HOT * products.samples as f64).max(COLD);
@@ -96,10 +103,9 @@ pub fn anneal(products: Products, schedule: Schedule) -> Result<Vec<i64>> {
             }
         }
     }
-    Ok(best
-        .iter()
+    best.iter()
         .map(|&label| if label == k { -1 } else { label as i64 })
-        .collect())
+        .collect()
 }
 
 /// A grouping. The label `n_groups` stands for no group.
@@ -172,6 +178,7 @@ impl<'a> Chain<'a> {
     }
 
     /// Make the move that was last proposed.
+    #[inline(always)]
     fn accept(&mut self, feature: usize, to: usize) {
         let n_features = self.labels.len();
         let products = &self.products.gram[feature * n_features..][..n_features];

@@ -4,6 +4,8 @@
 //! differ least are then merged, again and again. At each number of groups, every member in turn
 //! gives up its place to whichever feature, in whichever group, serves best.
 
+use multiversion::multiversion;
+
 use crate::vectors::{add_scaled, highest};
 use crate::{Error, Result};
 
@@ -47,7 +49,12 @@ pub fn distil(
                 .into(),
         ));
     }
-    let mut grouping = Grouping::new(gram, cross);
+    Ok(search(Grouping::new(gram, cross), n_members, most_groups))
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn search(mut grouping: Grouping, n_members: usize, most_groups: usize) -> Vec<i64> {
+    let n_features = grouping.squares.len();
     while grouping.groups.len() < n_members && grouping.add_singleton() {}
     let mut labels = vec![-1; most_groups * n_features];
     for (fewer, row) in labels.chunks_exact_mut(n_features).enumerate().rev() {
@@ -55,7 +62,11 @@ pub fn distil(
             grouping.merge_closest();
         }
         let mut polished = grouping.clone();
-        (0..MOST_SWEEPS).all(|_| polished.sweep());
+        for _ in 0..MOST_SWEEPS {
+            if !polished.sweep() {
+                break;
+            }
+        }
         for (number, group) in polished.groups.iter().enumerate() {
             group
                 .members
@@ -63,7 +74,7 @@ pub fn distil(
                 .for_each(|&member| row[member] = number as i64);
         }
     }
-    Ok(labels)
+    labels
 }
 
 #[derive(Clone)]
@@ -123,6 +134,7 @@ impl<'a> Grouping<'a> {
     }
 
     /// (targets, features) The product of each feature with what these slopes leave unexplained.
+    #[inline(always)]
     fn unexplained(&self, slopes: &[Vec<f64>]) -> Vec<Vec<f64>> {
         let mut left = self.cross.clone();
         for (group, slope) in self.groups.iter().zip(slopes) {
@@ -133,17 +145,22 @@ impl<'a> Grouping<'a> {
         left
     }
 
-    /// The feature outside every group that gains most, and its gain, if that is above 0.
-    fn best_outsider(&self, gains: &mut [f64]) -> Option<(usize, f64)> {
+    /// The feature outside every group that gains most, and its gain, if that is above 0
+    /// and at least `floor`.
+    #[inline(always)]
+    fn best_outsider(&self, gains: &mut [f64], floor: f64) -> Option<(usize, f64)> {
         for &member in self.groups.iter().flat_map(|group| &group.members) {
             gains[member] = 0.0;
         }
         let most = highest(gains);
-        let feature = gains.iter().position(|&gain| gain == most)?;
-        (most > 0.0).then_some((feature, most))
+        if most <= 0.0 || most < floor {
+            return None;
+        }
+        Some((gains.iter().position(|&gain| gain == most)?, most))
     }
 
     /// A step of orthogonal matching pursuit. False if no feature helps.
+    #[inline(always)]
     fn add_singleton(&mut self) -> bool {
         let mut gains = vec![0.0; self.squares.len()];
         for left in self.unexplained(&self.fit().slopes) {
@@ -151,7 +168,7 @@ impl<'a> Grouping<'a> {
                 *gain += left * left / square.max(f64::MIN_POSITIVE);
             }
         }
-        let Some((feature, _)) = self.best_outsider(&mut gains) else {
+        let Some((feature, _)) = self.best_outsider(&mut gains, 0.0) else {
             return false;
         };
         self.groups.push(Group {
@@ -182,6 +199,7 @@ impl<'a> Grouping<'a> {
     }
 
     /// Offer each member's place to all features. True if any changed hands.
+    #[inline(always)]
     fn sweep(&mut self) -> bool {
         let places: Vec<(usize, usize)> = (self.groups.iter().enumerate())
             .flat_map(|(number, group)| group.members.iter().map(move |&member| (member, number)))
@@ -204,23 +222,28 @@ impl<'a> Grouping<'a> {
     }
 
     /// The feature and the group whose union lowers the error most, at fixed slopes.
+    #[inline(always)]
     fn best_place(&self, slopes: &[Vec<f64>]) -> Option<(usize, usize)> {
         let unexplained = self.unexplained(slopes);
-        let offers = slopes.iter().enumerate().filter_map(|(group, slope)| {
+        let mut gains = vec![0.0; self.squares.len()];
+        let (mut best, mut most) = (None, 0.0);
+        for (group, slope) in slopes.iter().enumerate() {
             let length: f64 = slope.iter().map(|slope| slope * slope).sum();
-            let mut gains: Vec<f64> = self.squares.iter().map(|square| -length * square).collect();
+            for (gain, square) in gains.iter_mut().zip(&self.squares) {
+                *gain = -length * square;
+            }
             for (left, slope) in unexplained.iter().zip(slope) {
                 add_scaled(&mut gains, 2.0 * slope, left);
             }
-            let (feature, gain) = self.best_outsider(&mut gains)?;
-            Some(((feature, group), gain))
-        });
-        offers
-            .max_by(|x, y| x.1.total_cmp(&y.1))
-            .map(|offer| offer.0)
+            if let Some((feature, gain)) = self.best_outsider(&mut gains, most) {
+                (best, most) = (Some((feature, group)), gain);
+            }
+        }
+        best
     }
 
     /// Put a feature into a group, or with a `sign` of -1 take it out.
+    #[inline(always)]
     fn shift(&mut self, feature: usize, group: usize, sign: f64) {
         let products = self.products(feature);
         let group = &mut self.groups[group];

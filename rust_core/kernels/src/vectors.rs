@@ -15,6 +15,7 @@ pub(crate) fn add_scaled<T: Copy + AddAssign + Mul<Output = T>>(
 }
 
 /// The highest value, or minus infinity. Separate lanes spare each comparison a wait for the last.
+#[inline(always)]
 pub(crate) fn highest(values: &[f64]) -> f64 {
     let higher = |a: f64, b: f64| if b > a { b } else { a };
     let (blocks, rest) = values.as_chunks::<8>();
