@@ -30,6 +30,7 @@ dependencies:
   - scikit-learn>=1.7
   - scipy>=1.15
   - shap>=0.51
+  - sqlalchemy>=2.0.30
   - starlette>=0.42
   - tenacity>=9
   - threadpoolctl>=3.5

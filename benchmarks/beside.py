@@ -2,7 +2,7 @@
 
     python benchmarks/beside.py CHECKOUT {suite,biomes}...
 
-suite   `mb run` and `mb predict` of every fourth task of $MB_DATA/suite, each in a new workspace
+suite   `mb run` and `mb predict` of every task of $MB_DATA/suite, each in a new workspace
 biomes  `mb run` of the corpus of the shipped model
 
 The other checkout needs its core built in place, as `make install` leaves it.
@@ -21,7 +21,7 @@ HERE = Path(__file__).resolve().parents[1]
 
 
 def suite():
-    for task in sorted(real_data("suite/tasks").iterdir())[::4]:
+    for task in sorted(real_data("suite/tasks").iterdir()):
         name, table = task.name, task / "abundance.tsv.gz"
         question = "--metadata", task / "metadata.tsv", "--target", "target", "--unit", "unit"
         yield name, ["add", name, table, *question], [["run"], ["predict", name, table]]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
+import matplotlib.backends.backend_pdf  # noqa: F401 (so that the workers need not each load it)
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 

@@ -49,7 +49,7 @@ def follow_with_progress(project: Project, course: Course) -> None:
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     display = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    with display, open_instance(project) as instance, raised_plainly():
+    with display, open_instance(project, for_one_run=True) as instance, raised_plainly():
         bar = _ProgressBar(display, project, course.plan)
         try:
             run_job(instance, project, course, bar)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from filelock import FileLock
@@ -25,7 +26,7 @@ CODE_LOCATION = Path(__file__).with_name("workspace.yaml")
 
 
 @contextmanager
-def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
+def open_instance(project: Project, *, for_one_run: bool = False) -> Iterator[dg.DagsterInstance]:
     """The workspace's instance, with a partition for each of its datasets."""
     project.create()
     settings = project.dagster_home / _INSTANCE_SETTINGS.name
@@ -34,11 +35,20 @@ def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
         set_aside_if_damaged(project)
         if not settings.exists() or digest_file(settings) == _UNEDITED_SETTINGS_OF_0_1:
             write_atomically(settings, _INSTANCE_SETTINGS.read_text())
-        instance = dg.DagsterInstance.from_config(str(project.dagster_home))
+        # Edited settings may name another storage.
+        is_ours = digest_file(settings) == digest_file(_INSTANCE_SETTINGS)
+        overrides = _kept_open(project) if for_one_run and is_ours else None
+        instance = dg.DagsterInstance.local_temp(str(project.dagster_home), overrides)
         register_datasets(instance, project)
         fail_killed_runs(instance, project)
     with damage_explained(project), instance:
         yield instance
+
+
+def _kept_open(project: Project) -> dict[str, Any]:
+    folder = {"base_dir": str(project.dagster_home / "history" / "runs")}
+    storage = {"module": "mb_assets.defs.event_log", "class": "KeptOpenEventLog", "config": folder}
+    return {"event_log_storage": storage}
 
 
 def run_job(

@@ -8,10 +8,10 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
-from mb_assets.defs.figure_files import drawn_figure
 from mb_assets.engine.dataset_files import dataset_file
 from mb_assets.engine.freshness import latest_results
 from mb_assets.engine.project import Project
+from mb_assets.engine.reports.figure_files import drawn_figure
 from mb_assets.engine.step import Dataset, Step
 from mb_assets.warehouse.store import Result, scan_rows
 

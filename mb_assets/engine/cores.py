@@ -36,10 +36,16 @@ _LOST = (EOFError, OSError)
 
 def usable_cores() -> int:
     """Those that the machine, container or batch job allows, unless MB_CORES gives a number."""
-    if not (asked := os.environ.get(VARIABLE, "").strip()):
-        from joblib import cpu_count
+    if asked := asked_cores():
+        return asked
+    from joblib import cpu_count
 
-        return int(cpu_count())
+    return int(cpu_count())
+
+
+def asked_cores() -> int | None:
+    if not (asked := os.environ.get(VARIABLE, "").strip()):
+        return None
     if not asked.isdecimal() or not int(asked):
         raise InputError(
             f"{VARIABLE} is {asked!r}. Give a number of cores, such as 1, or unset it."

@@ -4,58 +4,37 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pkgutil import resolve_name
-from threading import Lock, Thread
-from typing import Any
+from threading import Thread
 
 from mb_assets.collector import collect_rarely
-from mb_assets.engine.cores import CoreExecutor
-from mb_assets.engine.execution import Attempt, Progress, Watcher
+from mb_assets.engine.cores import CoreExecutor, usable_cores
+from mb_assets.engine.execution import Attempt
 from mb_assets.engine.run import carry_out
-from mb_assets.engine.step import Step
 from mb_assets.errors import portable
 from mb_assets.runner.orders import Order
+from mb_assets.runner.relay import Relay, through_painter
 
 
-class _Relay(Watcher):
-    """`course.py` reads these messages. An outcome ends the blocks that led to it."""
-
-    def __init__(self, channel: Connection) -> None:
-        self._channel, self._lock = channel, Lock()
-
-    def tell(self, *message: object) -> None:
-        with self._lock:
-            self._channel.send(message)
-
-    @contextmanager
-    def watching(self, step: Step[Any]) -> Iterator[Progress]:
-        self.tell("watching", step.name)
-        yield lambda done, total: self.tell("progress", done, total)
-
-    def computing(self, step: Step[Any], reason: str) -> None:
-        self.tell("computing", step.name, reason)
-
-    @contextmanager
-    def holding(self, card: str) -> Iterator[None]:
-        self.tell("holding", card)
-        self._channel.recv()
-        yield
-
-
-def serve(channel: Connection, lifeline: Connection, n_cores: int) -> None:
+def serve(channel: Connection, lifeline: Connection) -> None:
     order: Order = channel.recv()
     _load_code(order)
+    # The collector would write to every object, and so give each fork a copy of its page.
+    gc.freeze()
+    gc.enable()
+    outgoing = channel
+    with suppress(OSError):  # Some sandboxes allow no further process.
+        outgoing = through_painter(channel, lambda: _exit_when_cut(lifeline))
 
     def as_worker() -> None:
-        channel.close()  # Or the run would not notice if this process were killed.
+        # Or the run would not notice if this process were killed.
+        channel.close()
+        outgoing.close()
         _exit_when_cut(lifeline)
 
-    # The collector would write to every object, and so give each worker a copy of its page.
-    gc.freeze()
-    executor, relay = CoreExecutor(n_cores, as_worker), _Relay(channel)
+    executor, relay = CoreExecutor(usable_cores(), as_worker), Relay(channel, outgoing)
     _exit_when_cut(lifeline)
     # So that a step which is stopped removes its draft.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -65,9 +44,12 @@ def serve(channel: Connection, lifeline: Connection, n_cores: int) -> None:
         )
         try:
             for outcome in carry_out(*order.opened(), attempt):
-                result = outcome.result
-                sent = portable(result) if isinstance(result, Exception) else result
-                relay.tell("outcome", outcome.step.name, sent)
+                result: object = outcome.result
+                if isinstance(result, Exception):
+                    result = portable(result)
+                elif outcome.step.figure and outgoing is not channel:
+                    relay.tell("paint", order, result)
+                relay.tell("outcome", outcome.step.name, result)
             relay.tell("end")
         except KeyboardInterrupt:
             raise
@@ -94,8 +76,9 @@ def _exit_when_cut(lifeline: Connection) -> None:
 
 if __name__ == "__main__":
     collect_rarely()
-    channel_end, lifeline_end, cores = map(int, sys.argv[1:])
+    gc.disable()  # Until the code is loaded, which leaves no garbage.
+    channel_end, lifeline_end = map(int, sys.argv[1:])
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
-        serve(Connection(channel_end), Connection(lifeline_end), cores)
+        serve(Connection(channel_end), Connection(lifeline_end))
     # Everything is stored, and unloading the libraries would only keep the run waiting.
     os._exit(0)

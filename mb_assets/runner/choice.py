@@ -1,10 +1,11 @@
 """The runner that suits the machine. Choosing it imports nothing that is slow to load."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from mb_assets.engine.cores import usable_cores
+from mb_assets.engine.cores import asked_cores, usable_cores
 from mb_assets.engine.dask.executor import DaskExecutor
 from mb_assets.runner.second_process import SecondProcess
 
@@ -20,14 +21,16 @@ def open_runner(
 
     `at_once` starts any second process now, so that it loads while this one does.
     """
-    n_cores = 1 if cluster.strip() else usable_cores()
-    with closing(SecondProcess(n_cores)) as second:
-        if at_once and n_cores > 1:
+    with closing(SecondProcess()) as second:
+        # Finding the cores that are usable takes a slow import, so this guesses.
+        if at_once and not cluster.strip() and (asked_cores() or os.cpu_count() or 1) > 1:
             second.start()
+        if not (has_cores := not cluster.strip() and usable_cores() > 1):
+            second.close()
         from mb_assets.runner.course import Runner
 
         if not cluster.strip():
-            yield Runner(second=second if n_cores > 1 else None)
+            yield Runner(second=second if has_cores else None)
             return
         with DaskExecutor(cluster.strip(), notify) as executor:
             yield Runner(executor=executor)

@@ -13,8 +13,7 @@ _SECONDS_TO_TIDY_UP = 2
 class SecondProcess:
     """It can be started again after `close`."""
 
-    def __init__(self, n_cores: int) -> None:
-        self._n_cores = n_cores
+    def __init__(self) -> None:
         self._channel: Connection | None = None
         self._ending = ExitStack()
 
@@ -42,7 +41,7 @@ class SecondProcess:
         try:
             with its_channel, its_lifeline:
                 process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __package__, *map(str, (*ends, self._n_cores))],
+                    [sys.executable, "-P", "-m", __package__, *map(str, ends)],
                     stdin=subprocess.DEVNULL,
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
                     pass_fds=ends,

@@ -25,8 +25,11 @@ class Tridiagonal:
         return columns
 
     def solve(self, penalty: float, columns: np.ndarray) -> tuple[np.ndarray, float]:
-        """The inverse of ``T + penalty * I`` times `columns`, and the former's log determinant."""
+        """The inverse of ``T + penalty * I`` times `columns`, and the former's log determinant.
+
+        That is infinite if the penalty is too small to make up for the matrix's rounding.
+        """
         # SciPy wants one element beside the diagonal even where there is none.
         beside = self._beside if len(self._beside) else np.zeros(1)
-        pivots, _, solution, _ = lapack.dptsv(self._diagonal + penalty, beside, columns)
-        return solution, float(np.log(pivots).sum())
+        pivots, _, solution, failed = lapack.dptsv(self._diagonal + penalty, beside, columns)
+        return solution, np.inf if failed else float(np.log(pivots).sum())

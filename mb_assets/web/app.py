@@ -12,12 +12,12 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
-from mb_assets.defs.figure_files import figures_folder
 from mb_assets.defs.instance import CODE_LOCATION
 from mb_assets.defs.metadata import FIGURES_ROUTE, REPORTS_ROUTE
 from mb_assets.defs.runs import Runs
 from mb_assets.defs.web_app import dagster_web_app
 from mb_assets.engine.project import Project
+from mb_assets.engine.reports.figure_files import figures_folder
 from mb_assets.errors import InputError
 from mb_assets.web.add_page import AddPage
 from mb_assets.web.classify_page import ClassifyPage

@@ -8,10 +8,10 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from mb_assets.defs.figure_files import figure_file
 from mb_assets.defs.metadata import REPORTS_ROUTE
 from mb_assets.engine.dataset_files import dataset_file, declare, declared_names
 from mb_assets.engine.publishing import published_for, published_results
+from mb_assets.engine.reports.figure_files import figure_file
 from mb_assets.engine.reports.files import is_report
 from mb_assets.errors import InputError
 from mb_assets.web.adding import form_behind

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mb_assets.defs.figure_files import drawn_figure
 from mb_assets.disk import fullness_explained
 from mb_assets.engine.dataset_files import load_dataset
 from mb_assets.engine.project import Project
 from mb_assets.engine.publishing import published_for
+from mb_assets.engine.reports.figure_files import drawn_figure
 from mb_assets.errors import InputError
 from mb_assets.memory import exhaustion_explained
 from mb_assets.registry import open_project

@@ -15,10 +15,11 @@ from mb_assets.engine.dataset_files import load_dataset
 from mb_assets.engine.execution import Watcher
 from mb_assets.engine.plan import Selection
 from mb_assets.engine.publishing import published_results
+from mb_assets.engine.reports import figure_files
 from mb_assets.engine.run import plan_run
 from mb_assets.registry import open_project
-from mb_assets.runner.__main__ import _Relay
 from mb_assets.runner.course import Runner
+from mb_assets.runner.relay import Relay
 from tests.dask_workers.conftest import wait_until
 from tests.dask_workers.test_local import is_alive
 from tests.faults.processes import Process
@@ -54,12 +55,22 @@ def test_it_gives_the_same_files_and_events_and_outlives_a_failure(mb, monkeypat
     assert {each.dagster_event.asset_key.to_user_string() for each in made} == alone.keys()
 
 
-@pytest.mark.parametrize("end", ["Ctrl-C", "run killed", "second process killed"])
+def test_the_painter_draws_the_key_figures(mb, monkeypatch):
+    monkeypatch.setenv("MB_CORES", "2")
+    monkeypatch.setattr(figure_files, "preview", here := Mock(return_value=None))
+    mb("run", "--asset", "scifi_ensemble")
+    assert [call.args[1].name for call in here.call_args_list] == ["raw_tables", "feature_table"]
+    project = open_project(mb.home)
+    result = published_results(project)["study"]["scifi_ensemble"]
+    assert figure_files.figure_file(project, result).read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("end", ["Ctrl-C", "run killed", "second process killed", "painter killed"])
 def test_no_process_is_left_however_it_ends(mb, end):
     mb.configure("study", "scifi", search="gumbel", n_steps=100_000)
     run = Process(mb.home, "run", MB_CORES="2")
     assert run.wait_until(lambda: any(mb.home.glob("store/scifi_ensemble/study/*/")))
-    second, *workers = family = run.family()
+    second, painter, *workers = family = run.family()
     assert len(workers) == 2
     if end == "Ctrl-C":
         for each in family:
@@ -68,13 +79,13 @@ def test_no_process_is_left_however_it_ends(mb, end):
     elif end == "run killed":
         run.send(signal.SIGKILL)
     else:
-        second.kill()
+        (painter if end == "painter killed" else second).kill()
     outcome = run.outcome()
     wait_until(lambda: not any(map(is_alive, family)), seconds=30)
     assert "Traceback" not in outcome.err
     if end == "Ctrl-C":
         assert (outcome.status, list(mb.home.glob("store/scifi_ensemble/study/*/"))) == (130, [])
-    if end == "second process killed":
+    if end in ("second process killed", "painter killed"):
         assert (outcome.status, "ran out of memory" in outcome.err) == (1, True)
 
 
@@ -105,7 +116,7 @@ def test_it_computes_on_a_gpu_only_while_the_run_holds_the_card(mb):
 
     def second_process():
         theirs.recv()
-        with (relay := _Relay(theirs)).holding("cuda:0"):
+        with (relay := Relay(theirs, theirs)).holding("cuda:0"):
             happened.append("computed")
         relay.tell("outcome", "raw_tables", None)
         relay.tell("end")

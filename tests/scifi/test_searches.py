@@ -39,7 +39,7 @@ def test_the_trees_credit_features_as_scikit_learns_do():
     assert expected[0] > 0.15
 
 
-@given(seeds, st.sampled_from([(12, 30), (30, 12)]))
+@given(seeds, st.sampled_from([(12, 30), (30, 12), (9, 1), (9, 2)]))
 def test_the_ridge_is_scikit_learns_at_the_likeliest_penalty(seed, shape):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=shape)
@@ -112,3 +112,10 @@ def test_stepwise_stops_where_no_single_change_pays(seed, logs):
 def test_the_kernels_refuse_bad_input(call):
     with pytest.raises(ValueError, match="needs"):
         call()
+
+
+def test_the_ridge_avoids_a_penalty_that_rounding_outweighs():
+    x = np.random.default_rng(0).normal(size=(1000, 1))
+    X = np.hstack([x, x]) - x.mean()
+    gram = X.T @ X * [[1, 1.001], [1.001, 1]]  # No longer positive definite.
+    assert_allclose(adaptive_ridge(X, gram, X[:, :1]), 0.5, atol=0.01)
