@@ -22,6 +22,8 @@ _CLEAR_LEAD = 3.0
 _FEWEST_STEADY_MEMBERS = 3
 # Abundances contend if they save this share of what the best does, and that this share of the loss.
 _CONTENDING, _STRONG_SIGNAL = 0.75, 0.25
+# Below this, real classes gained nothing from the longer search.
+_STRONG_SIGNAL_OF_CLASSES = 0.5
 
 
 def choose(candidates: Sequence[Candidate]) -> Candidate | None:
@@ -43,7 +45,8 @@ def abundances_contend(candidates: Sequence[Candidate], without_groups: Map) -> 
         return False
     loss = without_groups.validation.loss
     most, saved = (loss - each.simplest.validation.loss for each in (best, own))
-    return most > _STRONG_SIGNAL * loss and saved > _CONTENDING * most
+    strong = _STRONG_SIGNAL_OF_CLASSES if without_groups.problem.categorical else _STRONG_SIGNAL
+    return most > strong * loss and saved > _CONTENDING * most
 
 
 def _finalist(candidates: Sequence[Candidate], search: str) -> Candidate | None:

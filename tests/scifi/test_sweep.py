@@ -15,9 +15,10 @@ X = RNG.gamma(3.0, size=(200, 8))
 LINE = X[:, :2].sum(axis=1) + RNG.normal(0, 0.3, 200)
 
 
-def solve(y, numbers, **settings):
+def solve(y, numbers, *, categorical=False, **settings):
     settings = FitSettings(2, n_steps=60, n_members=5, device="cpu", **settings)
-    samples = Samples(as_abundances(X), y[:, None], False, np.arange(200), np.empty((200, 0)))
+    n, targets = len(y), np.eye(2)[y * 1] if categorical else y[:, None]
+    samples = Samples(as_abundances(X[:n]), targets, categorical, np.arange(n), np.empty((n, 0)))
     return sweeping.sweep([prepare(samples, settings, 0)], settings, numbers)[0]
 
 
@@ -59,3 +60,13 @@ def test_the_curve_does_not_change_the_reported_model(search):
     assert_array_equal(alone.labels, beside.labels)
     new = as_abundances(X), np.empty((200, 0))
     assert_array_equal(alone.predict(*new), beside.predict(*new))
+
+
+def test_in_a_small_study_classes_need_a_stronger_signal_than_numbers(asked):
+    noisy = (LINE + np.random.default_rng(1).normal(0, 1.8, 200))[:150]
+    is_high = noisy > np.median(noisy)
+    solve(is_high, [], categorical=True)
+    assert not asked
+    solve(is_high.astype(float), [])
+    solve(LINE[:150] > 6, [], categorical=True)
+    assert asked == [[2], [2]]
