@@ -90,18 +90,19 @@ def report(home, *arguments, repeats=1):
     print(f"{statistics.median(seconds):7.2f} s {max(megabytes):6.0f} MB  mb {command}", flush=True)
 
 
-def write_survey(folder, n_samples, n_taxa):
+def write_survey(folder, n_samples, n_taxa, study=0):
     """Sparse read counts from sites of four habitats. `rate` follows three common taxa."""
     rng = np.random.default_rng(n_samples)
     site = np.arange(n_samples) % max(12, n_samples // 40 * 4)
     level = rng.normal(0, 2, n_taxa)
+    rng = rng.spawn(study)[-1] if study else rng  # Another study has the same taxa.
     shift = (
         rng.normal(0, 0.6, (4, n_taxa))[site % 4] + rng.normal(0, 0.5, (len(site), n_taxa))[site]
     )
     weights = rng.lognormal(level + shift)
     counts = rng.multinomial(2000, weights / weights.sum(axis=1, keepdims=True))
     signal = np.log1p(counts[:, np.argsort(level)[-6:-3]].sum(axis=1))
-    samples = [f"S{number}" for number in range(n_samples)]
+    samples = [f"S{study * n_samples + number}" for number in range(n_samples)]
     taxa = [f"d__Bacteria;p__P{n % 9};c__C{n % 45};o__O{n % 225};f__F{n}" for n in range(n_taxa)]
     table = pl.DataFrame(counts.T, samples, orient="row").insert_column(0, pl.Series("taxon", taxa))
     table.write_csv(folder / "table.tsv", separator="\t")
@@ -117,10 +118,11 @@ def write_survey(folder, n_samples, n_taxa):
 def every_command(folder, kind):
     for n_samples, n_taxa in SHAPES[kind]:
         print(f"{n_samples:,} samples x {n_taxa:,} taxa, simulated")
-        (project := folder / str(n_samples)).mkdir()
+        ((project := folder / str(n_samples)) / "other").mkdir(parents=True)
         # A command's peak memory would start from that of this process.
         with ProcessPoolExecutor(1) as elsewhere:
             elsewhere.submit(write_survey, project, n_samples, n_taxa).result()
+            elsewhere.submit(write_survey, project / "other", n_samples, n_taxa, 1).result()
         home, table = project / "workspace", project / "table.tsv"
         files = table, "--metadata", project / "samples.csv", "--unit", "site"
         answer = ("--target", "rate") if kind == "function" else ("--label", "habitat")
@@ -128,6 +130,9 @@ def every_command(folder, kind):
         report(home, "run")
         with_nothing_to_do(home)
         report(home, "predict", kind, table)
+        if kind == "function":
+            other = project / "other"
+            report(home, "validate", kind, other / "table.tsv", "--metadata", other / "samples.csv")
         report(home, "export", kind, project / "export")
         report(home, "remove", kind)
         report(home, "prune")

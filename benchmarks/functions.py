@@ -17,33 +17,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+import study_calls
+from simulated_inputs import counts, function_task, lineages
 
 import mb_assets
 
 REPEATS = 3
-
-
-def counts(rng, n_samples, n_features, density):
-    """Heavy-tailed, with a few common features and many rare ones."""
-    if density == 1:
-        return rng.lognormal(rng.normal(size=n_features), 1, (n_samples, n_features))
-    prevalence = rng.beta(density, 1 - density, n_features)
-    present = rng.binomial(n_samples, prevalence)
-    rows = np.concatenate([rng.choice(n_samples, n, replace=False) for n in present])
-    values = np.ceil(rng.lognormal(2, 1.5, len(rows)))
-    entries = values, rows, np.r_[0, present.cumsum()]
-    return sparse.csc_matrix(entries, shape=(n_samples, n_features)).tocsr()
-
-
-def lineages(rng, n, n_distinct=None):
-    """From a lopsided tree, and named to any depth. The names are new on every call."""
-    tag, paths = rng.integers(10**6), rng.zipf(1.7, (n_distinct or n, 5)) % 30
-    names = []
-    for number, path in enumerate(paths):
-        levels = [f"{rank}__T{tag}x{name}" for rank, name in zip("pcofg", path, strict=True)]
-        names.append(";".join(["k__Bacteria", *levels[: rng.integers(2, 9)], f"s__S{number}"]))
-    return rng.choice(names, n).tolist() if n_distinct else names
 
 
 def reading(rng, n_samples, n_features, *, density, suffix):
@@ -82,13 +61,6 @@ def clustering(rng, n, n_dimensions, *, kind):
     elif kind == "curve":
         points = np.cumsum(np.abs(points) / 100 + np.linspace(0, 1, n)[:, None], axis=0)
     return lambda: mb_assets.agnes(points)
-
-
-def function_task(rng, n_samples, n_features, density):
-    X = counts(rng, n_samples, n_features, density)
-    first, second = (X @ (rng.random(X.shape[1]) < 0.2) for _ in range(2))
-    y = np.log1p(first) - np.sqrt(second / (second.mean() + 1))
-    return X, y + rng.normal(0, y.std() / 4, len(y))
 
 
 def grouping(rng, n_samples, n_features, *, density, classes=False):
@@ -146,6 +118,8 @@ TABLES = (12, 40), (350, 3_000), (3_500, 3_000)
 SHEETS = (12, 40), (60, 500), (60, 5_000)
 NARROW = (24, 8), (170, 60), (1_700, 60)
 WIDE = (24, 80), (90, 2_500), (90, 25_000)
+STUDIES = (30, 15), (180, 2_200), (1_800, 2_200)
+SAMPLES = (30,), (300,), (3_000,)
 BIOMES = (48, 150), (700, 3_000), (7_000, 3_000)
 LINEAGES = (40,), (6_000,), (60_000,)
 POINTS = (30, 40), (3_000, 40), (30_000, 40)
@@ -168,6 +142,17 @@ CASES = {
     "SCiFI.fit, sparse and wide": (partial(grouping, density=0.1), WIDE),
     "SCiFIClassifier.fit": (partial(grouping, density=1, classes=True), NARROW),
     "SCiFI.predict": (predicting_function, TABLES),
+    "evaluate": (study_calls.evaluating, STUDIES),
+    "group_effects": (study_calls.sizing_effects, STUDIES),
+    "score_guilds, three guilds": (study_calls.scoring_guilds, STUDIES),
+    "screen_targets, the screen of 50": (study_calls.screening, STUDIES),
+    "transfer_scores, three cohorts": (study_calls.transferring, STUDIES),
+    "external_scores": (study_calls.scoring_elsewhere, SAMPLES),
+    "seen_in_training": (study_calls.finding_seen, TABLES),
+    "match_taxa": (study_calls.matching, LINEAGES),
+    "analyse": (study_calls.analysing, STUDIES),
+    "Analysis.predict": (partial(study_calls.using_analysis, method="predict"), TABLES),
+    "Analysis.save_report": (partial(study_calls.using_analysis, method="save_report"), STUDIES),
     "DeepToA.fit": (training_biomes, BIOMES),
     "DeepToA.predict": (partial(applying_biomes, method="predict"), BIOMES),
     "DeepToA.explain": (partial(applying_biomes, method="explain"), BIOMES),
