@@ -54,7 +54,7 @@ def assets_of(kind: DatasetKind) -> list[dg.AssetsDefinition | dg.AssetSpec]:
             if saved := dataset_settings.save(project, dataset):
                 context.log.info("Saved to %s: %s", dataset_file(project, name), saved)
                 dataset = load_dataset(project, name)
-            # `mb run` has begun before Dagster loaded.
+            # `mb run` has made its plan before Dagster loaded.
             course = cluster
             if isinstance(course, Runner):
                 plan = plan_run(project, dataset, _selection(context, platform))

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from multiprocessing import active_children
 from multiprocessing.connection import Connection
 from pkgutil import resolve_name
 from threading import Thread
@@ -39,6 +40,10 @@ def serve(channel: Connection, lifeline: Connection) -> None:
     # So that a step which is stopped removes its draft.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     while True:
+        # A run may fail before it gives the word, and the next dataset's order then comes instead.
+        if isinstance(message := channel.recv(), Order):
+            order = message
+            continue
         attempt = Attempt(
             run_id=order.run_id, device=order.device, executor=executor, watcher=relay
         )
@@ -55,14 +60,13 @@ def serve(channel: Connection, lifeline: Connection) -> None:
             raise
         except BaseException as error:  # A panic in Polars is no Exception.
             relay.tell("error", portable(error))
-        order = channel.recv()
 
 
 def _load_code(order: Order) -> None:
     """Before the workers are forked, so that they need not. Each step reports its own failure."""
-    for task in order.opened()[1].tasks:
-        if task.reason:
-            with suppress(Exception):
+    with suppress(Exception):
+        for task in order.opened()[1].tasks:
+            if task.reason:
                 resolve_name(task.step.compute)
 
 
@@ -80,5 +84,11 @@ if __name__ == "__main__":
     channel_end, lifeline_end = map(int, sys.argv[1:])
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         serve(Connection(channel_end), Connection(lifeline_end))
+    # In some containers nothing else would collect the forks.
+    forks = active_children()
+    for fork in forks:
+        fork.kill()
+    for fork in forks:
+        fork.join()
     # Everything is stored, and unloading the libraries would only keep the run waiting.
     os._exit(0)

@@ -1,7 +1,7 @@
 """A plan that is being carried out, wherever that happens.
 
-With several cores the steps go to a second process. They need not wait there while Dagster loads,
-records their events and draws their previews.
+With several cores the steps go to a second process. Their code loads there while Dagster loads
+here, and they need not wait while it records their events.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -30,7 +30,7 @@ class Course:
     earlier: Mapping[str, Result]
     """The latest results before it began."""
     follow: Callable[[Watcher], Iterator[Outcome]]
-    """Gives each task's outcome, and tells the watcher all that has happened since the start."""
+    """Gives each task's outcome, and tells the watcher what happens on the way."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ class Runner:
     second: SecondProcess | None = None
 
     def begin(self, project: Project, plan: Plan, *, run_id: str, device: str) -> Course:
-        """A second process sets to work at once. This one does so only when it is followed."""
+        """Nothing is computed until the course is followed, but a second process can load."""
         course = partial(Course, plan, run_id, latest_results(project, plan.dataset))
         if plan.due and self.second and (channel := self.second.start()):
             _tell(channel, Order.of(project, plan, run_id=run_id, device=device))
@@ -57,6 +57,7 @@ def _relayed(
     # After a failure the process may have lost workers, so the next dataset gets a new one.
     is_sound, has_ended = True, False
     try:
+        _tell(channel, "go")
         with ExitStack() as watching, ExitStack() as holding:
             while not has_ended:
                 match _heard(channel):

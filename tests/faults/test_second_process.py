@@ -10,6 +10,8 @@ from unittest.mock import Mock
 import dagster as dg
 import pytest
 
+from mb_assets import InputError
+from mb_assets.cli import progress
 from mb_assets.defs.instance import open_instance
 from mb_assets.engine.dataset_files import load_dataset
 from mb_assets.engine.execution import Watcher
@@ -53,6 +55,21 @@ def test_it_gives_the_same_files_and_events_and_outlives_a_failure(mb, monkeypat
         assert instance.get_run_by_id(run_id).is_success
         made = instance.all_logs(run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
     assert {each.dagster_event.asset_key.to_user_string() for each in made} == alone.keys()
+
+
+def test_a_run_that_fails_before_its_steps_leaves_nothing_for_the_next(mb, monkeypatch):
+    (mb.home / "datasets" / "first.toml").write_text((mb.home / "datasets/study.toml").read_text())
+    follow = progress.follow_with_progress
+
+    def failing(project, course):
+        if course.plan.dataset.name == "first":
+            raise InputError("Dagster could not start.")
+        follow(project, course)
+
+    monkeypatch.setenv("MB_CORES", "2")
+    monkeypatch.setattr(progress, "follow_with_progress", failing)
+    assert mb.attempt("run", "first", "study", "--asset", "raw_tables").status == 1
+    assert mb.rows("SELECT dataset, asset FROM lineage") == [("study", "raw_tables")]
 
 
 def test_the_painter_draws_the_key_figures(mb, monkeypatch):
@@ -115,7 +132,7 @@ def test_it_computes_on_a_gpu_only_while_the_run_holds_the_card(mb):
             happened.append("freed")
 
     def second_process():
-        theirs.recv()
+        assert (theirs.recv().run_id, theirs.recv()) == ("", "go")
         with (relay := Relay(theirs, theirs)).holding("cuda:0"):
             happened.append("computed")
         relay.tell("outcome", "raw_tables", None)
