@@ -2,7 +2,7 @@
 
     python benchmarks/overhead.py [DATASET]
 
-The computation is the sum of the steps' own seconds. Under `mb run` it comes on top of importing
+The computation is the sum of the steps' own seconds. It comes on top of importing
 scikit-learn and Matplotlib, which a script would import too, so that is timed as well.
 """
 

@@ -84,7 +84,9 @@ def test_the_painter_draws_the_key_figures(mb, monkeypatch):
 
 @pytest.mark.parametrize("end", ["Ctrl-C", "run killed", "second process killed", "painter killed"])
 def test_no_process_is_left_however_it_ends(mb, end):
-    mb.configure("study", "scifi", search="gumbel", n_steps=100_000)
+    # The painter is missed only when there is news for it.
+    n_steps = 1_000 if end == "painter killed" else 100_000
+    mb.configure("study", "scifi", search="gumbel", n_steps=n_steps)
     run = Process(mb.home, "run", MB_CORES="2")
     assert run.wait_until(lambda: any(mb.home.glob("store/scifi_ensemble/study/*/")))
     second, painter, *workers = family = run.family()
