@@ -34,13 +34,11 @@ class Fold:
     """The rows of `samples` that are scored."""
     n_groups: int
 
-    @cached_property
-    def everyone(self) -> sparse.csr_array:
-        """(samples, columns) Both sides in the columns and the unit of `problem`."""
-        problem = self.problem
-        n_columns = problem.abundances.shape[1]
-        sums = sum_by_cluster(self.samples.abundances, problem.column_of_feature, n_columns)
-        return sparse.csr_array(sums / problem.abundance_scale)
+    def everyone(self, columns: np.ndarray) -> sparse.csr_array:
+        """(samples, columns) Both sides in some columns of `problem`, and in its unit."""
+        places = self.problem.for_features(columns, np.arange(len(columns)))
+        sums = sum_by_cluster(self.samples.abundances, places, len(columns))
+        return sparse.csr_array(sums / self.problem.abundance_scale)
 
     @cached_property
     def splits(self) -> list[Split]:

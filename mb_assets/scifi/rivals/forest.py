@@ -31,7 +31,8 @@ def forest_predictions(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
     problem, unseen = fold.problem, fold.unseen
     covariates = problem.covariate_scale.apply(fold.samples.covariates[unseen])
     known = _design(problem.abundances, problem.covariates)
-    new = _design(fold.everyone[unseen], covariates)
+    columns = np.arange(len(problem.copies))
+    new = _design(fold.everyone(columns)[unseen], covariates)
     n_columns = known.shape[1]
     tried = int(np.ceil(min(_FEATURE_SHARE * n_columns, max(np.sqrt(n_columns), 100))))
     blocks = list(measured_together(problem.observed))
@@ -57,7 +58,6 @@ def forest_predictions(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
             predictions[:, forest.classes_] = forest.predict_proba(new)
         else:
             predictions[:, outputs] = forest.predict(new).reshape(len(unseen), -1)
-    columns = np.arange(len(problem.copies))
     return (
         predictions * problem.target_scale.spread + problem.target_scale.center,
         problem.for_features(columns, importances[columns], 0),

@@ -27,7 +27,7 @@ def lasso_scores(fold: Fold) -> tuple[np.ndarray, np.ndarray]:
     errors = np.sum([[_Path(fold, s, logs).errors() for logs in (False, True)] for s in inner], 0)
     logs, last = np.unravel_index(errors.argmin(), errors.shape)
     path = _Path(fold, whole, bool(logs))
-    everyone = path.standardised(fold.everyone[:, whole.columns].toarray())
+    everyone = path.standardised(fold.everyone(whole.columns).toarray())
     slopes = path.coefficients(_PENALTIES[: last + 1])[-1]
     sizes = np.linalg.norm(slopes, axis=1)
     return everyone @ slopes, fold.problem.for_features(whole.columns, sizes, 0)

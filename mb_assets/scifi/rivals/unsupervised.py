@@ -1,6 +1,7 @@
 """Reductions that never look at the function."""
 
 import numpy as np
+from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import rankdata
 from sklearn.utils.extmath import randomized_svd
@@ -46,12 +47,14 @@ def cooccurrence_groups(fold: Fold) -> np.ndarray:
 
 def principal_components(fold: Fold) -> np.ndarray:
     """(samples, components) Of the abundances as they are, in the columns that vary most."""
-    table = fold.problem.abundances.astype(float)
-    variance = table.power(2).mean(axis=0) - table.mean(axis=0) ** 2
+    variance = _variances(fold.problem.abundances.astype(float))
     columns = np.argsort(variance, kind="stable")[-_MOST_COLUMNS_IN_PCA:]
     values = fold.dense(columns)
-    _, sizes, axes = randomized_svd(
-        values - values.mean(axis=0), fold.n_groups, random_state=fold.problem.seed
-    )
+    values -= values.mean(axis=0)
+    _, sizes, axes = randomized_svd(values, fold.n_groups, random_state=fold.problem.seed)
     # Proportions leave a last axis of rounding error, which standardising would blow up.
-    return fold.everyone[:, columns] @ axes[sizes > 1e-5 * sizes[0]].T
+    return fold.everyone(columns) @ axes[sizes > 1e-5 * sizes[0]].T
+
+
+def _variances(table: sparse.csr_array) -> np.ndarray:
+    return table.power(2).mean(axis=0) - table.mean(axis=0) ** 2
