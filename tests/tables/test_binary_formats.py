@@ -136,6 +136,8 @@ def test_files_cut_short(write, workbook, hdf5, tmp_path):
         (gzip.compress(b"X\n\0\0\0\3"), "damaged or cut short"),
         (bytes(range(256)), "neither readable text"),
     ],
+    # The bytes cannot name the tests, since gzip writes the time into them.
+    ids=["pickle", "gzip", "every byte"],
 )
 def test_other_files_are_named_for_what_they_are(write, content, message):
     with pytest.raises(InputError, match=message):
