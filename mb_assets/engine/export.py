@@ -26,7 +26,7 @@ from mb_assets.errors import InputError
 from mb_assets.settings import PATH, Settings, is_list_of_sections
 from mb_assets.warehouse import lineage
 from mb_assets.warehouse.connections import writing
-from mb_assets.warehouse.relations import Relation, read_files
+from mb_assets.warehouse.relations import Relation, create_all, read_files
 from mb_assets.warehouse.schema import TableSpec
 from mb_assets.warehouse.store import Result, table_files
 from mb_assets.workspace import DAMAGED, digest_file
@@ -194,10 +194,9 @@ def _write_tables(
         table: found for table in project.tables if (found := table_files(results.values(), table))
     }
     with writing(folder / "mb.duckdb") as connection:
-        for spec, frame in frames.items():
-            Relation(spec, "TABLE", frame).create(connection)
-        for spec, paths in files.items():
-            Relation(spec, "TABLE", read_files(paths)).create(connection)
+        create_all(connection, [Relation(spec, "TABLE", frame) for spec, frame in frames.items()])
+        for spec, paths in files.items():  # A transaction each, since the rows may be many.
+            create_all(connection, [Relation(spec, "TABLE", read_files(paths))])
 
     rows: dict[TableSpec, pl.LazyFrame] = {spec: frame.lazy() for spec, frame in frames.items()}
     for spec, paths in files.items():

@@ -21,7 +21,7 @@ from mb_assets.warehouse import user_objects
 from mb_assets.warehouse.catalog_files import Catalog, Notes, stamp
 from mb_assets.warehouse.connections import is_in_order, is_readable, read_only, writing
 from mb_assets.warehouse.misplaced_files import adopt_misplaced_files
-from mb_assets.warehouse.relations import Relation
+from mb_assets.warehouse.relations import Relation, create_all
 from mb_assets.workspace import Workspace, flush_to_disk
 
 # A reader may have followed the link and not yet opened the file.
@@ -64,14 +64,11 @@ def publish_catalog(
                 if base:
                     found[base] = user_objects.digests(connection, relations)
                 found |= {old: user_objects.merge(connection, old, relations) for old in late}
-            if edited or not held.relations:
+            if edited or (base and not held.relations):
                 user_objects.make_room(connection, relations)
                 objects = user_objects.digests(connection, relations)
-            connection.execute("BEGIN")
-            for relation in relations:
-                if held.relations.get(relation.name) != digests[relation.name]:
-                    relation.create(connection)
-            connection.execute("COMMIT")
+            changed = [r for r in relations if held.relations.get(r.name) != digests[r.name]]
+            create_all(connection, changed)
         draft.write_notes(
             Notes(
                 root=str(workspace.root),
@@ -101,10 +98,7 @@ def connect_privately(
             base.copy_to(private.folder)
         with writing(private.file) as connection:
             user_objects.make_room(connection, relations)
-            connection.execute("BEGIN")
-            for relation in relations:
-                relation.create(connection)
-            connection.execute("COMMIT")
+            create_all(connection, relations)
         with read_only(private.file) as connection:
             yield connection
 

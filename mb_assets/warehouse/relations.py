@@ -49,14 +49,15 @@ class Relation:
     def _statements(self, query: str | None) -> str:
         name, declared = self.name, self.spec.all_columns
         typed = [(identifier(column.name), column.type) for column in declared]
-        columns = ", ".join(f"{column}::{type_} AS {column}" for column, type_ in typed)
         # An empty row set of the declared types stands in for no files, and gives null for a
         # column that an earlier version did not store.
         nulls = ", ".join(f"NULL::{type_} AS {column}" for column, type_ in typed)
-        rows = f"SELECT {nulls} WHERE false" + (f" UNION ALL BY NAME {query}" if query else "")
+        rows = f"SELECT {nulls} WHERE false"
+        if query:
+            columns = ", ".join(f"{column}::{type_} AS {column}" for column, type_ in typed)
+            rows = f"SELECT {columns} FROM ({rows} UNION ALL BY NAME {query})"
         statements = [
-            f"CREATE SCHEMA IF NOT EXISTS {identifier(self.spec.schema)}",
-            f"CREATE OR REPLACE {self.kind} {name} AS SELECT {columns} FROM ({rows})",
+            f"CREATE OR REPLACE {self.kind} {name} AS {rows}",
             f"COMMENT ON {self.kind} {name} IS {literal(self.spec.description)}",
             *(
                 f"COMMENT ON COLUMN {name}.{identifier(c.name)} IS {literal(c.description)}"
@@ -64,6 +65,16 @@ class Relation:
             ),
         ]
         return ";".join(statements)
+
+
+def create_all(connection: duckdb.DuckDBPyConnection, relations: Sequence[Relation]) -> None:
+    """With their schemas, in one transaction."""
+    connection.execute("BEGIN")
+    for schema in sorted({relation.spec.schema for relation in relations}):
+        connection.execute(f"CREATE SCHEMA IF NOT EXISTS {identifier(schema)}")
+    for relation in relations:
+        relation.create(connection)
+    connection.execute("COMMIT")
 
 
 def read_files(files: Sequence[Path], *, with_filename: bool = False) -> str | None:
