@@ -151,6 +151,7 @@ CASES = {
     "seen_in_training": (study_calls.finding_seen, TABLES),
     "match_taxa": (study_calls.matching, LINEAGES),
     "analyse": (study_calls.analysing, STUDIES),
+    "analyse, with a new pool": (study_calls.analysing_on_every_core, STUDIES),
     "Analysis.predict": (partial(study_calls.using_analysis, method="predict"), TABLES),
     "Analysis.save_report": (partial(study_calls.using_analysis, method="save_report"), STUDIES),
     "DeepToA.fit": (training_biomes, BIOMES),

@@ -1,6 +1,8 @@
 """The calls of `functions.py` that judge a whole study. Each function prepares one, untimed."""
 
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -85,6 +87,16 @@ def frames(rng, n_samples, n_features):
 def analysing(rng, *size):
     table, sheet = frames(rng, *size)
     return lambda: mb_assets.analyse(table, sheet, target="rate", min_depth=1)
+
+
+def analysing_on_every_core(rng, *size):
+    table, sheet = frames(rng, *size)
+
+    def with_new_workers():
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            mb_assets.analyse(table, sheet, target="rate", min_depth=1, executor=pool)
+
+    return with_new_workers
 
 
 def using_analysis(rng, n_samples, n_features, *, method):

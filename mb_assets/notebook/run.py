@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
 from typing import Any, Literal
 
 from mb_assets.engine.dataset_files import dataset_file
@@ -71,6 +72,7 @@ def analyse(
     true_extremes: Names | None = None,
     name: str = "analysis",
     device: str = "auto",
+    executor: Executor | None = None,
     verbose: bool = False,
 ) -> Analysis:
     """Find the groups of features that predict a target, and score them on held-out samples.
@@ -165,6 +167,8 @@ def analyse(
         Heads the report, and fills the column `dataset` of every table.
     device : {"auto", "cpu", "cuda", "cuda:N"}
         Where the Gumbel-softmax search trains, if it runs.
+    executor : Executor, optional
+        Its workers share the fits, which otherwise use one core. The result is the same.
     verbose : bool
         Print how the data were read, and each step as it ends, on standard error.
 
@@ -240,7 +244,8 @@ def analyse(
         notes = list(map(in_python, account))
         tell = warn if verbose else lambda _: None
         tell("\n".join(notes))
-        results = _run(project, dataset, device, tell, with_permutations=bool(permutations))
+        attempt = Attempt(run_id="analyse", device=device, executor=executor)
+        results = _run(project, dataset, attempt, tell, with_permutations=bool(permutations))
         # Settings alone, so that the result keeps no hold on the user's data.
         settings = FunctionDataset.model_validate({**dataset.model_dump(), "name": name})
         return Analysis(settings, Packed.of(results), notes)
@@ -256,13 +261,13 @@ def _check_device(name: str) -> None:
 def _run(
     project: Project,
     dataset: FunctionDataset,
-    device: str,
+    attempt: Attempt,
     tell: Callable[[str], None],
     *,
     with_permutations: bool,
 ) -> dict[str, Result]:
     """Every step but the report, which is drawn only if it is asked for."""
-    attempt, results = Attempt(run_id="analyse", device=device), {}
+    results = {}
     for step in project.steps_of(dataset)[:-1]:
         if not step.on_request or (with_permutations and step is PERMUTATION_TEST):
             results[step.name] = result = materialise(project, step, dataset, attempt)

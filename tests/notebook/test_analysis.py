@@ -7,13 +7,16 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from pandas.testing import assert_frame_equal
 
-from mb_assets import InputError
+from mb_assets import InputError, analyse
 from mb_assets.engine.publishing import published_results
 from mb_assets.registry import open_project
 from tests.conftest import Command
@@ -46,6 +49,16 @@ def test_the_tables_are_those_of_the_command(result, command):
     assert HOSTILE in result.members["feature"].tolist()
     assert result.scores.set_index("method")["r2"]["scifi"] > 0.9
     assert result.effects["group_id"].nunique() == result.members["group_id"].nunique()
+
+
+def test_workers_give_the_same_tables(result):
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        watched = Mock(wraps=pool)
+        shared = analyse(*soils(), target="ph", unit="site", covariates="season", executor=watched)
+    assert watched.map.called
+    assert list(shared.tables) == list(result.tables)
+    for name, table in result.tables.items():
+        assert_frame_equal(shared.tables[name], table, check_exact=True, obj=name)
 
 
 def test_predictions_and_their_guards_are_those_of_the_command(result, command, folder):
