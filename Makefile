@@ -20,6 +20,7 @@ $(INSTALLED): EXTRAS := dask,dev
 $(RUNNABLE) $(INSTALLED): pyproject.toml constraints.txt $(RUST_SOURCES)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(BIN)/python -m compileall -q mb_assets  # pip compiles no editable package.
 	touch $(sort $@ $(RUNNABLE))
 
 dist: install

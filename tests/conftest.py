@@ -9,12 +9,14 @@ import tomlkit
 from hypothesis import settings
 
 from mb_assets.cli import run_command
+from mb_assets.collector import collect_rarely
 from mb_assets.engine.dataset_files import dataset_file, declare
 from mb_assets.registry import KINDS, open_project
 from mb_assets.warehouse.connections import connect
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+collect_rarely()  # As `mb` does, which most tests run in this process.
 
 BUILT_IN = {dataset.name: dataset for kind in KINDS for dataset in kind.built_in}
 STEPS = [step for kind in KINDS for step in kind.steps]
