@@ -10,6 +10,8 @@ PYTEST_ON_TWO_CORES := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 QUICK_TESTS := $(addprefix tests/,engine scifi deeptoa classify crm taxonomy tables mgnify reports fuzz docs)
 
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
+# Under `make --jobs`, cargo would look for a job server that it is not given.
+unexport MAKEFLAGS MFLAGS
 
 .PHONY: install dist docs images model run gpu lint test test-quick test-browser fuzz test-faults figures test-install test-floors
 
